@@ -1,0 +1,6 @@
+"""The graphs, and the functions that run them."""
+
+from medveil.pipelines.graph import Anonymize
+from medveil.pipelines.launch import anonymize
+
+__all__ = ["Anonymize", "anonymize"]

@@ -1,0 +1,22 @@
+"""Describe a failure of the whole run without its message, which may quote the data."""
+
+import os
+import traceback
+from pathlib import Path
+
+from medveil.schemas.errors import RunFailed
+
+_RESUME = "What was delivered is whole, and the same command finishes the job."
+
+
+def as_run_failure(error: BaseException) -> RunFailed:
+    if isinstance(error, RunFailed):
+        return RunFailed(str(error).partition(" [while running")[0])
+    if isinstance(error, OSError) and error.errno:
+        return RunFailed(f"The system reported: {os.strerror(error.errno)}. {_RESUME}")
+    if isinstance(error, MemoryError):
+        return RunFailed(f"Memory ran out; try fewer --workers. {_RESUME}")
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [frame for frame in frames if "medveil" in Path(frame.filename).parts] or list(frames)
+    place = f" in {Path(ours[-1].filename).name}, line {ours[-1].lineno}" if ours else ""
+    return RunFailed(f"medveil met a fault of its own ({type(error).__name__}{place}). Please report it.")

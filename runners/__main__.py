@@ -1,0 +1,5 @@
+import sys
+
+from medveil.runners.cli import main
+
+sys.exit(main())

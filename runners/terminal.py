@@ -1,0 +1,93 @@
+"""What a person at a terminal sees: progress, and a summary."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from medveil.schemas.job import Progress
+from medveil.schemas.report import Report, Status
+
+_SECONDS_BETWEEN_LINES = 10
+_MOST_LISTED = 5
+
+
+class Estimate:
+    """The time left, from the pace since work began."""
+
+    def __init__(self) -> None:
+        self._began: float | None = None
+
+    def describe(self, progress: Progress, now: float) -> str:
+        if not progress.listed:
+            return ""
+        self._began = now if self._began is None else self._began
+        if not 0 < progress.fraction < 1 or now - self._began < 1:
+            return f"{progress.files:,} files"
+        left = (now - self._began) * (1 / progress.fraction - 1)
+        spoken = f"{left / 3600:.1f} h" if left > 5400 else f"{left / 60:.0f} min" if left > 90 else f"{left:.0f} s"
+        return f"{progress.files:,} files, about {spoken} left"
+
+
+@contextlib.contextmanager
+def progress_display() -> Iterator[Callable[[Progress], None]]:
+    estimate = Estimate()
+    if not sys.stderr.isatty():
+        yield _PlainLines(estimate)
+        return
+    import rich.console
+    import rich.progress
+
+    columns = "{task.description:<9}", rich.progress.BarColumn(), "{task.percentage:>3.0f}%", "{task.fields[detail]}"
+    with rich.progress.Progress(*columns, console=rich.console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=1, detail="")
+        yield lambda progress: bar.update(
+            task,
+            description=progress.stage,
+            completed=progress.fraction,
+            detail=estimate.describe(progress, time.monotonic()),
+        )
+
+
+class _PlainLines:
+    def __init__(self, estimate: Estimate) -> None:
+        self._estimate, self._stage, self._printed = estimate, "", 0.0
+
+    def __call__(self, progress: Progress) -> None:
+        now = time.monotonic()
+        detail = self._estimate.describe(progress, now)
+        if progress.stage != self._stage or now - self._printed >= _SECONDS_BETWEEN_LINES:
+            self._stage, self._printed = progress.stage, now
+            print(f"{progress.stage}: {progress.fraction:.0%}" + (f" of {detail}" if detail else ""), file=sys.stderr)
+
+
+def summary(report: Report, output: Path, records: Path) -> str:
+    counts = ", ".join(f"{kind} {count:,}" for kind, count in report.counts_by_kind.items())
+    lines = [
+        f"Delivered {report.documents_output:,} of {report.documents_submitted:,} documents to {output} "
+        f"in {report.pipeline_duration_seconds:.1f} s.",
+        f"Replaced {report.total_pii_fields:,} values" + (f": {counts}." if counts else "."),
+    ]
+    stopped = [entry for entry in report.files if entry.status is not Status.DELIVERED]
+    lines += (f"  {entry.status}: {_printable(entry.path)}: {entry.reason}" for entry in stopped[:_MOST_LISTED])
+    if len(stopped) > _MOST_LISTED:
+        lines.append(f"  and {len(stopped) - _MOST_LISTED:,} more")
+    lines += (f"Hint: {hint.message} ({hint.count:,})" for hint in report.hints)
+    if report.key == "new":
+        lines.append(f"Made a new key in {records}. Keep that folder private, and back it up.")
+    else:
+        lines.append(f"Reused the key in {records}: this delivery joins with the earlier ones.")
+    lines.append(f"Report: {records / 'runs' / report.run_id / 'report.html'}")
+    if not report.documents_submitted:
+        lines.append("Next: name an INPUT that holds files.")
+    elif stopped:
+        lines.append("Next: mend or remove the files that were not delivered, and run the same command again.")
+    else:
+        lines.append("Next: read the report and a sample of the output. Then hand on the output folder, and only that.")
+    return "\n".join(lines)
+
+
+def _printable(text: str) -> str:
+    """A file's name must not steer the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)

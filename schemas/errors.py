@@ -1,0 +1,17 @@
+"""The errors that users see. Their messages name a cause and a remedy, and never quote data."""
+
+
+class WrongCall(Exception):
+    """The call cannot be right, and nothing was created (exit status 2)."""
+
+
+class RunFailed(Exception):
+    """The run as a whole could not go on (exit status 1)."""
+
+
+class Unreadable(Exception):
+    """One document cannot be read. It fails alone."""
+
+
+class Held(Exception):
+    """One document was read, but cannot be vouched for. It waits for a person."""

@@ -1,0 +1,61 @@
+"""What the detectors found, as places in a document's columns."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import IntEnum, StrEnum
+from typing import Any, NamedTuple
+
+from medveil.schemas.kinds import Kind
+from medveil.schemas.report import Hint, Status
+from medveil.schemas.sources import Part
+
+
+class Detector(StrEnum):
+    POLICY = "policy"
+    FIELD = "field"
+    RULE = "rule"
+    TAGGER = "tagger"
+    DICTIONARY = "dictionary"
+
+
+class Reach(IntEnum):
+    """How far a found value spreads through the batch."""
+
+    NOWHERE = 0
+    IN_CONTEXT = 1  # only where the words around it say that it is an identifier
+    EVERYWHERE = 2
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+    detector: Detector
+    confidence: float
+    stands_for: str = ""  # the known value that this text is a spelling of, if not itself
+
+
+@dataclass(slots=True)
+class ColumnFindings:
+    """With a kind other than TEXT, each value that `spans` does not list is one whole finding."""
+
+    kind: Kind = Kind.TEXT
+    detector: Detector = Detector.FIELD
+    confidence: float = 1.0
+    spans: dict[int, list[Span]] = field(default_factory=dict)
+
+    def is_whole(self, index: int) -> bool:
+        return self.kind is not Kind.TEXT and index not in self.spans
+
+
+@dataclass(slots=True)
+class PartFindings:
+    part: Part
+    names: ColumnFindings  # in the names that make up its path
+    columns: list[ColumnFindings] = field(default_factory=list)
+    digest: bytes = b""  # of the bytes that were searched
+    layout: Any = None
+    new_suffix: str | None = None
+    hints: Counter[Hint] = field(default_factory=Counter)
+    status: Status = Status.DELIVERED  # until something stops it
+    reason: str = ""

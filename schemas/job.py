@@ -1,0 +1,44 @@
+"""One run's order. The graph carries only a `JobRef`; workers load the rest from the records folder."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from medveil.schemas.settings import Settings
+
+
+@dataclass(frozen=True)
+class JobRef:
+    records: str
+    run_id: str
+    shards: int = 8  # how many groups the dictionary, the pseudonym table and the names are combined in
+
+
+class Job(BaseModel):
+    input: str  # always a folder
+    only_file: str | None  # the one file in it to take, if the user named a file
+    output: str
+    settings: Settings
+    started: datetime
+    new_key: bool
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A run's state, in the weights of its parts."""
+
+    files: int = 0
+    listed: int = 0
+    searched: int = 0
+    written: int = 0
+
+    @property
+    def stage(self) -> str:
+        if not self.listed:
+            return "Listing"
+        return "Searching" if self.searched < self.listed else "Writing" if self.written < self.listed else "Finishing"
+
+    @property
+    def fraction(self) -> float:
+        return min(1.0, (0.7 * self.searched + 0.3 * self.written) / self.listed) if self.listed else 0.0

@@ -1,0 +1,80 @@
+"""What the records folder stores. Every later release must be able to read these schemas."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from medveil.schemas.kinds import Language
+
+FORMAT_VERSION = 1
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    first_run: date  # ages are capped as of this day
+    language: Language | None = None  # of the prefixes
+
+
+class Reversal(NamedTuple):
+    """The way back for one text: a whole part, or the member or attribute named by `place`.
+
+    Edit n stands `gaps[n]` characters after the one before it in the delivered text, where
+    `replacements[picks[n]]` took the place of `originals[picks[n]]`. Both arrays are little-endian int32.
+    """
+
+    place: str
+    encoding: str
+    originals: list[str]
+    replacements: list[str]
+    gaps: bytes
+    picks: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    """A line of the ledger. It is written before the file is published, and holds no original."""
+
+    source_id: str
+    path: str
+    size: int
+    modified_ns: int
+    sha256: bytes
+
+
+def _record(name: str, **fields: Any) -> dict[str, Any]:
+    columns = [{"name": field, "type": kind} for field, kind in fields.items()]
+    return {"type": "record", "name": name, "namespace": "medveil", "fields": columns}
+
+
+def _array(items: Any) -> dict[str, Any]:
+    return {"type": "array", "items": items}
+
+
+MAPPING_SCHEMA = _record(
+    "Mapping", kind="string", value="string", spelling="string", code="string", scheme="string", reach="int"
+)
+EDITS_SCHEMA = _record(
+    "PartEdits",
+    source_id="string",
+    source_path=_array("bytes"),
+    part="int",
+    format="string",
+    size="long",
+    sha256="bytes",
+    reversals=_array(
+        _record(
+            "Reversal",
+            place="string",
+            encoding="string",
+            originals=_array("string"),
+            replacements=_array("string"),
+            gaps="bytes",
+            picks="bytes",
+        )
+    ),
+)
+DELIVERY_SCHEMA = _record(
+    "Delivery", source_id="string", path="string", size="long", modified_ns="long", sha256="bytes"
+)

@@ -1,0 +1,158 @@
+"""The audit report. Nothing in it may hold an original."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel
+
+
+class Status(StrEnum):
+    DELIVERED = "delivered"
+    HELD = "held"
+    FAILED = "failed"
+
+
+class Hint(StrEnum):
+    """Something that stopped no file, but that the steward should know."""
+
+    REJECTED_VALUE = "rejected_value"
+    UNREAD_DATE = "unread_date"
+    AMBIGUOUS_DATE = "ambiguous_date"
+    JUDGED_BY_VALUES = "judged_by_values"
+    RAGGED_ROW = "ragged_row"
+    RENAMED = "renamed"
+    LITTER = "litter"
+    RECORDS_IN_INPUT = "records_in_input"
+    WITHDRAWN = "withdrawn"
+    REMOVED_OBJECT = "removed_object"
+    REMOVED_BLOB = "removed_blob"
+    CONVERTED = "converted"
+
+
+HINT_MESSAGES = {
+    Hint.REJECTED_VALUE: "Values under an identifier's field did not look like one, and were only searched as text.",
+    Hint.UNREAD_DATE: "Values under a date's field were in no known spelling, and were redacted.",
+    Hint.AMBIGUOUS_DATE: (
+        "Dates such as 01/02/2024 were read month first, as nothing beside them told the order. "
+        'If that is wrong, set date_order = "day-first" under [quasi].'
+    ),
+    Hint.JUDGED_BY_VALUES: "Columns with an unknown or missing header were replaced because of what they hold.",
+    Hint.RAGGED_ROW: "Rows have more cells than their header, so some cells may stand under the wrong one.",
+    Hint.RENAMED: "Files would have shared a name with another, and got a suffix.",
+    Hint.LITTER: "System files such as .DS_Store were left out.",
+    Hint.RECORDS_IN_INPUT: "A records folder inside the input was left out.",
+    Hint.WITHDRAWN: "Earlier deliveries were removed from the output, as their files are now renamed or stopped.",
+    Hint.REMOVED_OBJECT: "Embedded pictures or objects could not be checked, and were removed.",
+    Hint.REMOVED_BLOB: "Fields held encoded content that could not be checked, and were emptied.",
+    Hint.CONVERTED: "Workbooks in the old .xls format were delivered as .xlsx.",
+}
+WORTH_A_LOOK = frozenset(
+    {
+        Hint.REJECTED_VALUE,
+        Hint.UNREAD_DATE,
+        Hint.AMBIGUOUS_DATE,
+        Hint.RAGGED_ROW,
+        Hint.REMOVED_OBJECT,
+        Hint.REMOVED_BLOB,
+    }
+)
+
+NOTICE = (
+    "medveil searched field names and text for identifiers, replaced every one that it found, and read each result "
+    "again to check its structure and that no known identifier remains. No detector finds everything: "
+    "read a sample before you hand the data on. This report is not a compliance certificate."
+)
+
+CheckResult = Literal["passed", "failed"]
+
+
+@dataclass(slots=True)
+class Tally:
+    """What was replaced in a part, a document or a run."""
+
+    by_kind: Counter[str] = field(default_factory=Counter)
+    by_detector: Counter[str] = field(default_factory=Counter)
+    confidence: float = 0.0  # summed over the replacements
+    hints: Counter[Hint] = field(default_factory=Counter)
+    pages: int = 0
+
+    def count(self, kind: str, detector: str, confidence: float, times: int) -> None:
+        if times:
+            self.by_kind[kind] += times
+            self.by_detector[detector] += times
+            self.confidence += confidence * times
+
+    def add(self, other: "Tally") -> None:
+        self.by_kind.update(other.by_kind)
+        self.by_detector.update(other.by_detector)
+        self.confidence += other.confidence
+        self.hints.update(other.hints)
+        self.pages += other.pages
+
+
+@dataclass(slots=True)
+class Outcome:
+    """How one document, or one part of it, ended."""
+
+    path: str  # de-identified
+    status: Status = Status.DELIVERED
+    reason: str = ""
+    format: str = ""
+    checks: dict[str, CheckResult] = field(default_factory=dict)
+    tally: Tally = field(default_factory=Tally)
+
+
+class FileEntry(BaseModel):
+    path: str
+    status: Status
+    reason: str | None
+    format: str | None
+    counts_by_kind: dict[str, int]
+    checks: dict[str, CheckResult]
+    hints: dict[Hint, int]
+
+
+class HintEntry(BaseModel):
+    code: Hint
+    count: int
+    message: str
+
+
+class ReviewEntry(BaseModel):
+    path: str
+    reason: str
+
+
+class Report(BaseModel):
+    run_id: str
+    started: str
+    medveil_version: str
+    key: Literal["new", "reused"]
+    profile: str
+    treatment: dict[str, str]
+    documents_submitted: int
+    documents_output: int
+    documents_held: int
+    documents_failed: int  # all that were not delivered, the held ones included
+    fully_reconciled: bool
+    total_pages: int
+    total_pii_fields: int
+    total_pii_blueprint_count: int
+    total_pii_match_count: int
+    average_confidence: float | None
+    pipeline_duration_seconds: float
+    counts_by_kind: dict[str, int]
+    counts_by_detector: dict[str, int]
+    checks: dict[str, dict[CheckResult, int]]
+    hints: list[HintEntry]
+    review: list[ReviewEntry]
+    files: list[FileEntry]
+    notice: str = NOTICE
+
+    @property
+    def exit_status(self) -> int:
+        if not self.documents_output:
+            return 1
+        return 0 if self.fully_reconciled else 3

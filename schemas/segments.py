@@ -1,0 +1,57 @@
+"""A document as the detectors see it: columns of distinct values, each column under one field."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+from medveil.schemas.kinds import Kind
+
+
+class Form(Enum):
+    """How a value is stored, which decides what may replace it."""
+
+    PROSE = auto()
+    CELL = auto()  # a whole field: a table's cell, a JSON string, an attribute
+    NUMBER = auto()  # stored as a number
+    DATE = auto()  # stored as a date, shown as ISO 8601; its replacement is a whole date or empty
+    PATH = auto()  # the name of one file or folder
+
+
+class Field(NamedTuple):
+    """What a format knows about a place, apart from the values in it."""
+
+    name: str = ""
+    form: Form = Form.PROSE
+    parent: str = ""  # the enclosing key, upper header, or name of the table
+    kind: Kind | None = None  # set where the format's own standard says what the field holds
+    beside_person: bool = False  # its neighbours describe a person, so a bare "name" is one
+    guessed: bool = False  # the name is only a nearby cell's text, so values must look the part
+    ascii_only: bool = False  # it cannot hold a Chinese prefix
+    position: int = 0  # keeps apart the columns that share a name, or have none
+
+
+@dataclass(slots=True)
+class Column:
+    field: Field
+    values: list[str]  # distinct
+    counts: list[int]  # how often each stands in the document
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+# For each column, by the index of the value: its edits, in order and not overlapping.
+Edits = list[dict[int, list[Edit]]]
+
+
+def apply_edits(value: str, edits: Iterable[Edit]) -> str:
+    pieces: list[str] = []
+    at = 0
+    for start, end, text in edits:
+        pieces += (value[at:start], text)
+        at = end
+    return "".join(pieces) + value[at:]

@@ -1,0 +1,147 @@
+"""The settings file, validated, on top of a profile."""
+
+import codecs
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import regex
+from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveInt, StringConstraints, ValidationError
+
+from medveil.schemas.errors import WrongCall
+from medveil.schemas.kinds import IDENTIFIERS, Kind, Language
+
+Strategy = Literal["pseudonym", "mask", "redact", "keep"]
+
+
+def _identifier(kind: Kind) -> Kind:
+    if kind not in IDENTIFIERS:
+        raise ValueError(f"it must be one of {', '.join(sorted(IDENTIFIERS))}")
+    return kind
+
+
+def _pattern(pattern: str) -> str:
+    try:
+        regex.compile(pattern)
+    except regex.error as error:
+        raise ValueError(f"it is not a regular expression ({error})") from None
+    return pattern
+
+
+def _codec(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ValueError("it is not the name of an encoding") from None
+
+
+IdentifierKind = Annotated[Kind, AfterValidator(_identifier)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Identifiers(Section):
+    name: Strategy = "pseudonym"
+    staff: Strategy = "pseudonym"
+    id: Strategy = "pseudonym"
+    phone: Strategy = "pseudonym"
+    email: Strategy = "pseudonym"
+    address: Strategy = "pseudonym"
+    org: Strategy = "pseudonym"
+    insurance: Strategy = "pseudonym"
+    card: Strategy = "pseudonym"
+    record: Strategy = "pseudonym"
+    admission: Strategy = "pseudonym"
+    visit: Strategy = "pseudonym"
+    code: Strategy = "pseudonym"
+
+    def strategies(self) -> dict[Kind, Strategy]:
+        return {Kind(name): strategy for name, strategy in self}
+
+    def kept(self) -> frozenset[Kind]:
+        return frozenset(kind for kind, strategy in self.strategies().items() if strategy == "keep")
+
+
+class Quasi(Section):
+    dates: Literal["shift", "month", "year", "redact", "keep"] = "shift"
+    date_order: Literal["auto", "month-first", "day-first"] = "auto"
+    ages: Literal["cap", "band", "redact", "keep"] = "cap"
+    sex: Literal["keep", "redact"] = "keep"
+    postal: Literal["prefix", "redact", "keep"] = "prefix"
+
+
+class Policy(Section):
+    language: Language | None = None
+    codes: Literal["keyed", "random"] = "keyed"
+    encoding: Annotated[str, AfterValidator(_codec)] | None = None
+    allow_values: tuple[Text, ...] = ()
+    deny_values: dict[Text, IdentifierKind] = {}
+    skip_fields: tuple[Text, ...] = ()
+    fields: dict[Text, Kind] = {}
+    patterns: dict[Annotated[str, AfterValidator(_pattern)], IdentifierKind] = {}
+
+
+class Limits(Section):
+    nesting_levels: PositiveInt = 200
+    document_mib: PositiveInt = 256
+    archive_levels: PositiveInt = 3
+    archive_members: PositiveInt = 200_000
+    archive_gib: PositiveInt = 20
+    archive_ratio: PositiveInt = 1000
+
+
+PROFILES: dict[str, dict[str, dict[str, str]]] = {
+    "default": {},
+    "direct-only": {"quasi": {"dates": "keep", "ages": "keep", "postal": "keep"}},
+    "safe-harbor": {"quasi": {"dates": "year"}, "policy": {"codes": "random"}},
+}
+
+
+class Settings(Section):
+    profile: str = "default"
+    identifiers: Identifiers = Identifiers()
+    quasi: Quasi = Quasi()
+    policy: Policy = Policy()
+    limits: Limits = Limits()
+
+
+def load_settings(config: str | Path | Mapping[str, Any] | None = None, profile: str | None = None) -> Settings:
+    """Lay a TOML file, or a mapping of the same shape, over a profile."""
+    given = _read_toml(Path(config)) if isinstance(config, str | Path) else dict(config or {})
+    profile = profile or str(given.get("profile", "default"))
+    if profile not in PROFILES:
+        raise WrongCall(f"There is no profile {profile!r}. Choose one of {', '.join(PROFILES)}.")
+    for section, defaults in PROFILES[profile].items():
+        if isinstance(given.setdefault(section, {}), Mapping):
+            given[section] = {**defaults, **given[section]}
+    try:
+        return Settings.model_validate({**given, "profile": profile})
+    except ValidationError as error:
+        raise WrongCall(" ".join(map(_explain, error.errors()))) from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise WrongCall(f"The settings file {path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise WrongCall(f"The settings file {path} is not UTF-8. Save it again as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise WrongCall(f"The settings file {path} is not valid TOML: {error}.") from None
+
+
+def _explain(error: Mapping[str, Any]) -> str:
+    # Deeper than this, a location would quote a listed value.
+    *sections, name = map(str, error["loc"][:2])
+    setting = f"[{sections[0]}] {name}" if sections else name
+    if error["type"] != "extra_forbidden":
+        return f"The setting {setting} is wrong: {error['msg'].removeprefix('Value error, ')}."
+    known = list((Settings.model_fields[sections[0]].default.__class__ if sections else Settings).model_fields)
+    close = difflib.get_close_matches(name, known, 1)
+    return f"There is no setting {setting}. " + (f"Did you mean {close[0]}?" if close else f"Use {', '.join(known)}.")

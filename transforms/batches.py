@@ -1,0 +1,44 @@
+"""Small tools for working on many values at once."""
+
+import bisect
+import itertools
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from medveil.schemas.findings import Span
+
+T = TypeVar("T")
+
+# No pattern matches across it, and to each it looks like the end of a line.
+SEPARATOR = "\n\0\n"
+
+
+class Joined:
+    """Many texts as one, so that a pattern is run once and not once for each."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.text = SEPARATOR.join(texts)
+        self._starts = [0, *itertools.accumulate(len(text) + len(SEPARATOR) for text in texts)]
+
+    def share_out(self, spans: Iterable[Span]) -> dict[int, list[Span]]:
+        """Give each span back to its text, by that text's index."""
+        shares: dict[int, list[Span]] = {}
+        for start, end, *rest in spans:
+            index = bisect.bisect_right(self._starts, start) - 1
+            first, last = self._starts[index], self._starts[index + 1] - len(SEPARATOR)
+            if start < last:
+                shares.setdefault(index, []).append(Span._make((start - first, min(end, last) - first, *rest)))
+        return shares
+
+
+def shard_of(text: str, shards: int) -> int:
+    """Unlike `hash`, the same in every process."""
+    return zlib.crc32(text.encode(errors="surrogatepass")) % shards
+
+
+def by_shard(keyed: Iterable[tuple[str, T]], shards: int) -> Iterator[tuple[int, list[T]]]:
+    groups: dict[int, list[T]] = {}
+    for key, item in keyed:
+        groups.setdefault(shard_of(key, shards), []).append(item)
+    yield from groups.items()

@@ -1,0 +1,1 @@
+"""Rewrite, check and publish each document."""

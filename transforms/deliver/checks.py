@@ -1,0 +1,55 @@
+"""Read a rewritten part again, and hold it unless it is what the edits meant it to be."""
+
+from medveil.schemas.errors import Held
+from medveil.schemas.findings import ColumnFindings
+from medveil.schemas.kinds import Kind
+from medveil.schemas.segments import Edit, Edits, apply_edits
+from medveil.transforms.dictionary.matcher import Matcher
+from medveil.transforms.formats.base import Document
+from medveil.transforms.replace.editor import searched_indices
+
+
+def check_structure(before: Document, after: Document) -> None:
+    if after.structure != before.structure:
+        raise Held("the structure check failed: its layout changed when it was rewritten; please report this")
+
+
+def check_residue(
+    before: Document, findings: list[ColumnFindings], edits: Edits, after: Document, matcher: Matcher
+) -> None:
+    """No value that was to be edited may still stand, and no known identifier may have come to light."""
+    intended: set[str] = set()
+    replaced: set[str] = set()
+    left = 0
+    for column, found, own in zip(before.columns, findings, edits, strict=True):
+        intended.update(
+            apply_edits(value, own[index]) if index in own else value for index, value in enumerate(column.values)
+        )
+        replaced.update(column.values[index] for index in own)
+        partly = [
+            index for index in searched_indices(column, found) if index in own and not _has_kept_span(found, index)
+        ]
+        if partly:
+            left += len(
+                matcher.find([_without_edits(column.values[index], own[index]) for index in partly], column.field)
+            )
+    for column in after.columns:
+        if unexpected := [value for value in column.values if value not in intended]:
+            left += len(replaced.intersection(unexpected)) or len(matcher.find(unexpected, column.field))
+    if left:
+        raise Held(f"the residue check failed: {left} of its values would still show an identifier; please report this")
+
+
+def _without_edits(value: str, edits: list[Edit]) -> str:
+    """Blot out the replacements, and keep the runs of letters and digits that they were part of."""
+    return apply_edits(
+        value, (Edit(start, end, _blot(value[start]) + "\ufffd" + _blot(value[end - 1])) for start, end, _ in edits)
+    )
+
+
+def _blot(character: str) -> str:
+    return "0" if character.isascii() and character.isalnum() else "囗"
+
+
+def _has_kept_span(found: ColumnFindings, index: int) -> bool:
+    return any(span.kind is Kind.KEEP for span in found.spans.get(index, ()))

@@ -1,0 +1,194 @@
+"""Judge a column as a whole, by its field's name or else by its values."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from medveil.schemas.findings import ColumnFindings, Detector, Span
+from medveil.schemas.kinds import IDENTIFIERS, KEYS, NUMBERS, PEOPLE, Kind
+from medveil.schemas.report import Hint
+from medveil.schemas.segments import Column, Form
+from medveil.transforms.detect.date_fields import date_in_field
+from medveil.transforms.fields import shapes
+from medveil.transforms.fields.folding import HAN, fold, has_han
+from medveil.transforms.fields.labels import Label
+from medveil.transforms.fields.vocabulary import Vocabulary
+
+_SAMPLE = 200
+_BY_VALUES = (Kind.ID, Kind.EMAIL, Kind.CARD, Kind.ADDRESS, Kind.ORG)
+# Spaces, and what people add to keep a spreadsheet from reading text as a number; pandas adds ".0".
+_WRAPPED = re.compile(r"""[\s'"=`]*+(.*?)(?:(?<=\d)\.0+)?[\s'"]{0,80}""", re.S)
+_NAME_IN_LIST = re.compile(
+    rf"[{HAN}] {{1,3}}[{HAN}](?![{HAN}])|[{HAN}·]+|[^\W\d{HAN}](?:[^\d;/&()\[\]|、:\n{HAN}]*[^\W\d{HAN}])?"
+)
+_ONE_NAME = re.compile(rf"[{HAN}·*]+\d?|[{HAN}](?: {{1,3}}[{HAN}]){{1,2}}|[^\d;/&()\[\]|、:\n{HAN}]+")
+_NUMBER_IN_LIST = re.compile(r"[+(]?[A-Za-z]{0,4}\d(?:[\dA-Za-z*.()-]|(?<!\d{7}) (?=[\d(]))*(?<![(.-])")
+_ONE_NUMBER = re.compile(r"[\dA-Za-z+(][\dA-Za-z*.+() -]{0,21}")
+_KEY_IN_LIST = re.compile(r"[^,;、|\s]+")
+_LABELLED = re.compile(r"[^\d:]{2,20}: ?\S")
+_QUASI_VALUE = {
+    Kind.AGE: re.compile(r"(?i)[ <>≥≤]*(\d{1,3}(?:\.\d+)?)(?![\d.]| ?(?:个?月|天|日|周(?!岁)|小时|[dwmh]))"),
+    Kind.POSTAL: re.compile(r"""[\s'"=]*(\d{4,9}(?:-\d{4})?|[A-Za-z\d]{2,4} ?\d[A-Za-z\d]{2})"""),
+    Kind.SEX: re.compile(r"\s*(\S(?:.{0,20}\S)?)"),
+}
+
+
+class ColumnJudge:
+    """Judges one column. Afterwards `to_search` lists the values that must also be searched as text."""
+
+    def __init__(self, column: Column, vocabulary: Vocabulary, hints: Counter[Hint]) -> None:
+        self.column, self.hints = column, hints
+        self.findings = ColumnFindings()
+        self.to_search: range | list[int] = []
+        label = Label(Kind.DATE) if column.field.form is Form.DATE else None
+        named = vocabulary.of_field(column.field)
+        label = named if named and named.kind in (Kind.KEEP, Kind.BLANK) else label or named
+        if label is None and column.field.form in (Form.CELL, Form.NUMBER):
+            label = self._judge_by_values()
+        if label is None or label.kind is Kind.TEXT:
+            self.to_search = range(len(column.values))
+        elif label.kind in (Kind.KEEP, Kind.BLANK):
+            self.findings.kind = label.kind
+        elif label.kind in IDENTIFIERS:
+            self._judge_identifiers(label)
+        else:
+            self.to_search = [index for index in range(len(column.values)) if not self._judge_quasi(label, index)]
+
+    def _sample(self) -> list[str]:
+        values = self.column.values
+        sample = (fold(value.strip()) for value in values[:: len(values) // _SAMPLE + 1])
+        # A header of unknown meaning stands among its own values.
+        return [value for value in sample if not shapes.is_placeholder(value) and value != self.column.field.name]
+
+    def _judge_by_values(self) -> Label | None:
+        sample = self._sample()
+        if not sample or len(sample[0]) > 160:
+            return None
+
+        def most(fitting: Iterator[object], share: float = 0.7) -> bool:
+            return sum(map(bool, fitting)) >= share * len(sample)
+
+        if most((value[0].isdigit() and date_in_field(value, False) and len(value) != 10 for value in sample), 0.9):
+            is_epoch_like = len(sample[0]) in (9, 11, 13) or len(sample[0]) > 14
+            return None if is_epoch_like and sample[0].isdigit() else Label(Kind.DATE, weak=True)
+        if len(sample) < 2:
+            return None
+        kind = next((kind for kind in _BY_VALUES if most(shapes.is_typical(kind, value) for value in sample)), None)
+        if kind in (Kind.ADDRESS, Kind.ORG) and any(re.search("[,。;]", value) and has_han(value) for value in sample):
+            return None  # sentences that mention one
+        if not kind and most(has_han(value) and shapes.is_unmistakable_name(value) for value in sample):
+            kind = Kind.NAME
+        if (
+            not kind
+            and not self.column.field.name
+            and most(map(re.compile(r"[A-Za-z]{1,4}-?\d{6,}").fullmatch, sample), 0.9)
+        ):
+            kind = Kind.RECORD
+        if kind is None:
+            return None
+        self.findings.confidence = 0.85
+        self.hints[Hint.JUDGED_BY_VALUES] += 1
+        return Label(kind, weak=True)
+
+    def _judge_identifiers(self, label: Label) -> None:
+        kind, sample = label.kind, self._sample() if label.weak or label.kind in PEOPLE else []
+        if kind in PEOPLE and not label.by_policy and sample and all(map(_is_key_like, sample)):
+            kind = Kind.RECORD if kind is Kind.NAME else Kind.CODE  # "doctor" may hold the doctors' numbers
+        fitting = sum(shapes.is_typical(kind, value) for value in sample)
+        is_own_key = label.needs_person and kind in KEYS  # a person's "id", however short
+        is_trusted = (
+            not label.weak or is_own_key or (fitting * 2 > len(sample) and kind in PEOPLE | KEYS and len(sample) > 3)
+        )
+        self.findings.kind = kind
+        self.findings.detector = Detector.POLICY if label.by_policy else Detector.FIELD
+        self.to_search = to_search = []
+        for index, raw in enumerate(self.column.values):
+            value = fold(raw)
+            start, end = (0, len(value)) if value.isalnum() else _unwrap(value)
+            core = value[start:end]
+            if shapes.is_placeholder(core) and not (label.by_policy and core.isalnum()):
+                self.findings.spans[index] = []
+            elif label.by_policy or (_is_one(kind, core) if is_trusted else shapes.is_typical(kind, core)):
+                if len(core) < len(value):
+                    self.findings.spans[index] = [self._span(start, end)]
+            else:
+                self.findings.spans[index] = spans = list(self._pieces(value)) if is_trusted else []
+                to_search.append(index)
+                if is_trusted and not spans and kind not in (Kind.ADDRESS, Kind.ORG):
+                    self.hints[Hint.REJECTED_VALUE] += self.column.counts[index]
+
+    def _span(self, start: int, end: int, kind: Kind | None = None) -> Span:
+        return Span(start, end, kind or self.findings.kind, self.findings.detector, self.findings.confidence)
+
+    def _pieces(self, value: str) -> Iterator[Span]:
+        """Find the identifiers in a cell that holds several, or a remark too."""
+        kind = self.findings.kind
+        if _LABELLED.match(value):
+            return
+        if kind in PEOPLE and " " not in value and value.isascii() and shapes.digits_in(value):
+            yield self._span(0, len(value), kind if any(map(str.isalpha, value)) else Kind.CODE)
+        elif kind in PEOPLE:
+            for number, match in enumerate(_NAME_IN_LIST.finditer(value)):
+                is_remark = number and value[match.start() - 1] in "([" and not shapes.is_typical_name(match[0])
+                if len(match[0]) > 1 and not (is_remark or shapes.is_placeholder(match[0])):
+                    yield self._span(*match.span())
+        elif kind in NUMBERS:
+            yield from (
+                self._span(*m.span()) for m in _NUMBER_IN_LIST.finditer(value) if shapes.is_possible(kind, m[0])
+            )
+        elif kind in KEYS:
+            yield from (self._span(*match.span()) for match in _KEY_IN_LIST.finditer(value))
+
+    def _judge_quasi(self, label: Label, index: int) -> bool:
+        """Return whether the value is settled."""
+        value = fold(self.column.values[index])
+        if label.kind is Kind.DATE:
+            span = date_in_field(value, not label.weak)
+            if span is None and not label.weak and _may_hide_a_date(value):
+                self.hints[Hint.UNREAD_DATE] += self.column.counts[index]
+                span = self._span(0, len(value), Kind.DATE)
+            is_all = bool(span)
+        else:
+            match = (
+                None
+                if shapes.is_placeholder(value) and label.kind is not Kind.SEX
+                else _QUASI_VALUE[label.kind].match(value)
+            )
+            span = self._span(*match.span(1), label.kind) if match else None
+            is_all = bool(match) and len(value) < 6 and (label.kind is not Kind.SEX or len(value) < 2)
+        if span:
+            self.findings.spans[index] = [span]
+        return is_all
+
+
+def _unwrap(value: str) -> tuple[int, int]:
+    match = _WRAPPED.fullmatch(value)
+    return match.span(1) if match else (0, len(value))
+
+
+def _is_key_like(value: str) -> bool:
+    return value.isascii() and " " not in value and shapes.digits_in(value) * 4 > len(value)
+
+
+def _is_one(kind: Kind, value: str) -> bool:
+    """Say whether the value is one identifier and nothing else."""
+    if kind in KEYS:
+        return value.isalnum() or not re.search(r"[,;、|]", value)
+    if kind in PEOPLE:
+        return bool(_ONE_NAME.fullmatch(value))
+    if kind in NUMBERS:
+        return shapes.is_possible(kind, value) and (
+            (value.isascii() and value.isalnum())
+            or bool(_ONE_NUMBER.fullmatch(value) and _NUMBER_IN_LIST.fullmatch(value))
+        )
+    return shapes.is_typical(kind, value) if kind is Kind.EMAIL else shapes.is_possible(kind, value)
+
+
+def _may_hide_a_date(value: str) -> bool:
+    """True of 2024-02-30 and 2024031, but not of 9999-12-31, a time, or a range that the rules will read."""
+    bare = value.strip()
+    return (
+        bool(re.fullmatch(r"[\d ./年月日-]{6,12}", bare))
+        and len(set(re.findall("[1-8]", bare))) > 1
+        and not re.match("9999|0001|2999|1753|4712", bare)
+    )

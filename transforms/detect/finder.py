@@ -1,0 +1,88 @@
+"""Run every layer over a batch of columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+
+from medveil.schemas.findings import ColumnFindings, Span
+from medveil.schemas.kinds import Kind
+from medveil.schemas.report import Hint
+from medveil.schemas.segments import Column, Form
+from medveil.schemas.settings import Settings
+from medveil.transforms.batches import Joined
+from medveil.transforms.detect.by_policy import PolicyValues
+from medveil.transforms.detect.columns import ColumnJudge
+from medveil.transforms.detect.labelled import LabelledValues
+from medveil.transforms.detect.quasi_rules import AGE_RULES, DATE_RULES, SEX_RULES
+from medveil.transforms.detect.rule import Rule
+from medveil.transforms.detect.rules import PATH_RULES, PROSE_RULES, SURE_RULES
+from medveil.transforms.fields.folding import fold
+from medveil.transforms.fields.vocabulary import Vocabulary
+from medveil.transforms.overlaps import resolve_overlaps
+
+_MEASUREMENT = re.compile(r"\s*[-+<>≤≥=]{0,2}(?:\d{1,9}|\d*[.,]\d+(?:[eE][-+]?\d+)?|\d\d?/\d\d?|\d\d-\d\d)\s*")
+_ONE_CODE = re.compile(r"\s*[A-Za-z_./+-]*\d[A-Za-z\d_./+-]*\s*")
+
+
+class _Sort(Enum):
+    """What a text is, which decides the rules that run on it."""
+
+    MEASUREMENT = auto()
+    CODE = auto()
+    WORDS = auto()
+    PATH = auto()
+
+
+class Finder:
+    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._labelled = LabelledValues(vocabulary)
+        self._policy = PolicyValues(settings.policy)
+        self._rules = [*SURE_RULES, *DATE_RULES, *AGE_RULES, *(SEX_RULES if settings.quasi.sex != "keep" else ())]
+
+    def find(self, columns: Iterable[tuple[Column, Counter[Hint]]]) -> list[ColumnFindings]:
+        """Each column comes with the hints of its document. A text that recurs in the batch is searched once."""
+        judges = [ColumnJudge(column, self._vocabulary, hints) for column, hints in columns]
+        places: dict[_Sort, dict[str, list[tuple[ColumnFindings, int]]]] = {sort: {} for sort in _Sort}
+        for judge in judges:
+            for index in judge.to_search:
+                value = judge.column.values[index]
+                sort = _sort_of(value, judge.column.field.form)
+                if sort is not _Sort.MEASUREMENT or self._policy:
+                    places[sort].setdefault(value, []).append((judge.findings, index))
+        for sort, by_text in places.items():
+            texts = list(by_text)
+            joined = Joined(texts)
+            for number, spans in joined.share_out(self._search(joined.text, sort) if texts else ()).items():
+                for findings, index in by_text[texts[number]]:
+                    findings.spans[index] = resolve_overlaps([*findings.spans.get(index, ()), *spans], texts[number])
+        return [judge.findings for judge in judges]
+
+    def _search(self, text: str, sort: _Sort) -> Iterator[Span]:
+        if self._policy:
+            yield from self._policy.find(text)
+        if sort is _Sort.MEASUREMENT:
+            return
+        text = fold(text)
+        yield from _run(self._rules, text)
+        if sort is _Sort.PATH:
+            yield from _run(PATH_RULES, text)
+            text = text.replace("_", " ")
+        if sort is not _Sort.CODE:
+            yield from _run(PROSE_RULES, text)
+            yield from (span for span in self._labelled.find(text) if span.kind is not Kind.TEXT)
+
+
+def _run(rules: list[Rule], text: str) -> Iterator[Span]:
+    return (span for rule in rules for span in rule.find(text))
+
+
+def _sort_of(value: str, form: Form) -> _Sort:
+    if form is Form.PATH:
+        return _Sort.PATH
+    if form is Form.PROSE or len(value) > 80:
+        return _Sort.WORDS
+    if _MEASUREMENT.fullmatch(value):
+        return _Sort.MEASUREMENT
+    return _Sort.CODE if _ONE_CODE.fullmatch(value) else _Sort.WORDS

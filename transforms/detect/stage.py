@@ -1,0 +1,83 @@
+import functools
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import apache_beam as beam
+import pyarrow as pa
+
+from medveil.schemas.findings import ColumnFindings, PartFindings
+from medveil.schemas.job import JobRef
+from medveil.schemas.segments import Column
+from medveil.schemas.sources import Part
+from medveil.transforms.detect.finder import Finder
+from medveil.transforms.dictionary.entries import EntryCollector
+from medveil.transforms.fields.folding import HAN
+from medveil.transforms.reading import OpenPart, explain, names_column
+from medveil.transforms.workspace import Workspace, open_workspace
+
+
+class Detected(NamedTuple):
+    findings: list[PartFindings]
+    entries: pa.Table
+    chinese_lead: int  # positive where the text is mainly Chinese
+
+
+def detect(pack: list[Part], finder: Finder, workspace: Workspace) -> Detected:
+    parts = [_read(part, workspace) for part in pack]
+    pairs = [(column, found.hints) for found, columns in parts for column in columns]
+    results = iter(finder.find(pairs))
+    collector = EntryCollector(workspace.settings)
+    for found, columns in parts:
+        found.names, *found.columns = own = [next(results) for _ in columns]
+        for column, findings in zip(columns, own, strict=True):
+            collector.add(column, findings)
+    sample = " ".join(value[:500] for _, columns in parts for column in columns[1:] for value in column.values[:20])
+    lead = 10 * len(re.findall(f"[{HAN}]", sample)) - len(re.findall("[a-z]", sample))
+    return Detected([found for found, _ in parts], collector.table(), lead)
+
+
+def _read(part: Part, workspace: Workspace) -> tuple[PartFindings, list[Column]]:
+    """The first column is the path, which the report needs even for a file that cannot be read."""
+    found, columns = PartFindings(part, ColumnFindings()), [names_column(part.path)]
+    try:
+        opened = OpenPart(part, workspace)
+        document = opened.read(part.layout)
+    except Exception as error:
+        found.status, found.reason = explain(error)
+        return found, columns
+    found.digest, found.layout, found.hints = hashlib.sha256(opened.content).digest(), document.layout, document.hints
+    found.new_suffix = opened.format.delivered_suffix
+    return found, columns + document.columns
+
+
+class Detect(beam.PTransform):
+    """Packs of parts in; their `findings`, the dictionary's `entries` and votes on the `language` out."""
+
+    def __init__(self, ref: JobRef) -> None:
+        super().__init__()
+        self.ref = ref
+
+    @beam.typehints.no_annotations
+    def expand(self, packs: beam.PCollection) -> dict[str, beam.PCollection]:
+        outputs = packs | "Search" >> beam.FlatMap(_detect, self.ref).with_outputs(
+            "entries", "language", main="findings"
+        )
+        return {"findings": outputs.findings, "entries": outputs.entries, "language": outputs.language}
+
+
+@functools.lru_cache(maxsize=1)
+def _finder(ref: JobRef) -> Finder:
+    workspace = open_workspace(ref)
+    return Finder(workspace.settings, workspace.vocabulary)
+
+
+def _detect(pack: list[Part], ref: JobRef) -> Iterator[Any]:
+    workspace = open_workspace(ref)
+    detected = detect(pack, _finder(ref), workspace)
+    beam.metrics.Metrics.counter("medveil", "parts_searched").inc(len(pack))
+    workspace.progress.add(searched=sum(part.weight for part in pack))
+    yield detected.findings
+    yield beam.pvalue.TaggedOutput("entries", detected.entries)
+    yield beam.pvalue.TaggedOutput("language", detected.chinese_lead)

@@ -1,0 +1,130 @@
+"""Turn findings, and the vault's mappings, into the dictionary's rows."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from medveil.schemas.entries import ENTRY_SCHEMA
+from medveil.schemas.findings import ColumnFindings, Reach
+from medveil.schemas.kinds import FAMILY, IDENTIFIERS, PEOPLE, Kind
+from medveil.schemas.segments import Column
+from medveil.schemas.settings import Settings
+from medveil.transforms.batches import shard_of
+from medveil.transforms.dictionary.canonical import canonical
+from medveil.transforms.dictionary.reach import reach_of
+from medveil.transforms.fields import lexicon
+from medveil.transforms.fields.folding import HAN, LATIN
+from medveil.transforms.records.shards import Row
+
+_KIND_ORDER = {kind: len(Kind) - number for number, kind in enumerate(Kind)}  # a patient outranks a doctor
+_STORED_CONFIDENCE = 0.97  # an earlier run's kind yields only to a field's name
+_NAME_PART = re.compile(rf"[{LATIN}][{LATIN}']+|(?<=·)[{HAN}]{{2,}}|[{HAN}]{{2,}}(?=·)")
+_NOT_A_PART = re.compile(
+    "(?i)dr|mrs?|ms|miss|prof|md|rn|np|pa|do|phd|jr|sr|iii?|v[ao]n|de[lr]?|[dl]a|di|bin|of|and|the"
+)
+
+
+def _rank(kind: Kind, confidence: float) -> int:
+    return int(confidence * 100) * 32 + _KIND_ORDER[kind]
+
+
+class Allowed:
+    """The user's `allow_values`, in whichever spelling they come."""
+
+    def __init__(self, settings: Settings) -> None:
+        values = settings.policy.allow_values
+        self.by_kind = {kind: {canonical(kind, value) for value in values} for kind in IDENTIFIERS}
+
+
+class EntryCollector:
+    def __init__(self, settings: Settings) -> None:
+        self._kept = settings.identifiers.kept()
+        self._allowed = Allowed(settings).by_kind
+        self._rows: list[tuple[str, str, str, str, int, int]] = []
+
+    def add(self, column: Column, findings: ColumnFindings) -> None:
+        if findings.kind in IDENTIFIERS:
+            whole = (value for index, value in enumerate(column.values) if index not in findings.spans)
+            self._add(findings.kind, findings.confidence, whole)
+        for index, spans in findings.spans.items():
+            for span in spans:
+                if span.kind in IDENTIFIERS:
+                    self._add(
+                        span.kind, span.confidence, [span.stands_for or column.values[index][span.start : span.end]]
+                    )
+
+    def _add(self, kind: Kind, confidence: float, spellings: Iterable[str]) -> None:
+        if kind in self._kept:
+            return
+        family, name, rank, allowed = FAMILY[kind], kind.value, _rank(kind, confidence), self._allowed[kind]
+        for spelling in spellings:
+            value = canonical(kind, spelling)
+            if value in allowed:
+                continue
+            self._rows.append((family, value, name, spelling, rank, reach_of(kind, value, spelling, confidence)))
+            for part, most in _parts_of(spelling, value) if kind in PEOPLE else ():
+                part_value = canonical(kind, part)
+                reach = min(most, reach_of(kind, part_value, part, confidence))
+                if part_value not in allowed:
+                    self._rows.append((family, part_value, name, part, rank - 64, reach))
+
+    def table(self) -> pa.Table:
+        columns = dict(zip(ENTRY_SCHEMA.names, zip(*self._rows, strict=True), strict=False))
+        return merge([_table(columns, len(self._rows))])
+
+
+def _parts_of(spelling: str, value: str) -> Iterator[tuple[str, Reach]]:
+    """A person also goes by one name alone. Each is a value of its own, since people share them."""
+    if not spelling.isalpha():
+        parts = [part for part in _NAME_PART.findall(spelling) if not _NOT_A_PART.fullmatch(part)]
+        yield from ((part, Reach.EVERYWHERE) for part in parts if part != spelling)
+    if (
+        len(value) > 2
+        and not value.isascii()
+        and (surname := lexicon.surname_of(value))
+        and len(value) - len(surname) == 2
+    ):
+        yield value[-2:], Reach.IN_CONTEXT
+
+
+def _table(columns: dict[str, Iterable[object]], length: int) -> pa.Table:
+    arrays = [
+        pa.array(columns[field.name], field.type) if field.name in columns else pa.nulls(length, field.type)
+        for field in ENTRY_SCHEMA
+    ]
+    return pa.Table.from_arrays(arrays, schema=ENTRY_SCHEMA)
+
+
+def stored_entries(rows: list[Row], settings: Settings) -> pa.Table:
+    """A mapping made under the other scheme of codes still spreads, but needs a code of this one."""
+    kept, is_random = settings.identifiers.kept(), settings.policy.codes == "random"
+    kinds = [Kind(row["kind"]) for row in rows]
+    is_usable = [(row["scheme"] == "random") == is_random for row in rows]
+    columns: dict[str, Iterable[object]] = {
+        name: [row[name] for row in rows] for name in ("value", "kind", "spelling", "reach")
+    }
+    columns["family"] = [FAMILY[kind] for kind in kinds]
+    columns["rank"] = [0 if kind in kept else _rank(kind, _STORED_CONFIDENCE) for kind in kinds]
+    columns["listed"] = [usable and row["scheme"] != "keyed" for row, usable in zip(rows, is_usable, strict=True)]
+    for name, source in (("code", "code"), ("stored_reach", "reach")):
+        columns[name] = [row[source] if usable else None for row, usable in zip(rows, is_usable, strict=True)]
+    return _table(columns, len(rows))
+
+
+def merge(tables: Iterable[pa.Table]) -> pa.Table:
+    """Leave one row for each value. The order of the rows does not matter."""
+    table = pa.concat_tables([ENTRY_SCHEMA.empty_table(), *tables])
+    table = table.sort_by([("rank", "descending"), ("spelling", "ascending")])
+    choices = {"kind": "first", "spelling": "first"}
+    aggregations = [(name, choices.get(name, "max")) for name in ENTRY_SCHEMA.names[2:]]
+    merged = table.group_by(["family", "value"], use_threads=False).aggregate(aggregations)
+    names = ["family", "value", *(f"{name}_{choice}" for name, choice in aggregations)]
+    return merged.select(names).rename_columns(ENTRY_SCHEMA.names)
+
+
+def split_by(table: pa.Table, keys: Iterable[str], shards: int) -> Iterator[tuple[int, pa.Table]]:
+    numbers = np.fromiter((shard_of(key, shards) for key in keys), np.int64, len(table))
+    for shard in np.unique(numbers).tolist():
+        yield shard, table.filter(numbers == shard)

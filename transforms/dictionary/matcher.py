@@ -1,0 +1,158 @@
+"""Find the dictionary's values in text: an automaton for words, and a hash table for codes."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import pyarrow as pa
+
+from medveil.schemas.findings import Detector, Reach, Span
+from medveil.schemas.kinds import KEYS, NUMBERS, PEOPLE, Kind
+from medveil.schemas.segments import Field, Form
+from medveil.schemas.settings import Settings
+from medveil.transforms.batches import Joined
+from medveil.transforms.dictionary import context
+from medveil.transforms.dictionary.canonical import canonical
+from medveil.transforms.dictionary.words import WordFinder
+from medveil.transforms.fields.folding import HAN, LATIN, fold, has_han
+from medveil.transforms.fields.vocabulary import may_hold_keys
+
+Known = tuple[Kind, Reach]
+
+_CONFIDENCE = {Reach.EVERYWHERE: 0.9, Reach.IN_CONTEXT: 0.8}
+_MOST_RUNS = 8
+_RUN = re.compile("[A-Za-z0-9]+")
+_CHAIN = re.compile(
+    r"(?<![A-Za-z0-9])(?=[A-Za-z_./-]{0,24}\d)(?=[A-Za-z0-9_./-]{6})[A-Za-z0-9]++(?:[-_./][A-Za-z0-9]++)*+"
+)
+_SPACED_NUMBER = re.compile(r"(?<![A-Za-z0-9])\(?\d{2,8}(?:(?:[ .-]|\) ?)\d{2,8}){1,4}[Xx]?(?![A-Za-z0-9])")
+_LATIN_WORD = re.compile(rf"[{LATIN}][{LATIN}']*(?<!')")
+_NAME_GAP = re.compile(r"(?:[ _.^-]|, ?|\r?\n| {2,3})(?:[A-Za-z]\.? )?")
+_SPACED_NAME = re.compile(rf"(?=([{HAN}](?: {{1,3}}[{HAN}]{{1,2}}){{1,2}}))")
+
+
+class Matcher:
+    def __init__(self, tables: Iterable[pa.Table], settings: Settings) -> None:
+        self.people: dict[str, Known] = {}
+        self._codes: dict[str, Known] = {}
+        self._phrases: dict[str, tuple[Known, str]] = {}
+        kept = settings.identifiers.kept()
+        shared = {(kind.value, int(reach)): (kind, reach) for kind in Kind for reach in Reach}
+        rows = (
+            row
+            for table in tables
+            for row in zip(*(table[name].to_pylist() for name in ("value", "spelling", "kind", "reach")), strict=True)
+        )
+        for value, spelling, name, reach in rows:
+            known = kind, _ = shared[name, reach]
+            if kind in PEOPLE:
+                self.people[value] = known
+            elif not reach or kind in kept:
+                continue
+            elif (kind in KEYS or kind in NUMBERS) and value.isascii() and _CHAIN.fullmatch(value):
+                # Tables come in any order, and the same digits may be known as two kinds.
+                self._codes[value] = min(known, self._codes.get(value, known))
+            else:
+                phrase = fold(spelling).lower()
+                self._phrases[phrase] = min((known, spelling), self._phrases.get(phrase, (known, spelling)))
+        self.people = {value: known for value, known in self.people.items() if known[0] not in kept}
+        self._chinese_names = {
+            fold(value): value for value, known in self.people.items() if known[1] and has_han(value)
+        }
+        self._has_latin_names = len(self._chinese_names) < len(self.people)
+        self._words = WordFinder({*self._chinese_names, *self._phrases})
+
+    def find(self, texts: Sequence[str], field: Field) -> dict[int, list[Span]]:
+        """Return the matches in some values of one field, by the value's index. They may overlap."""
+        joined = Joined(texts)
+        text = fold(joined.text)
+        is_path = field.form is Form.PATH
+        spans = [*self._find_codes(text, is_path), *self._find_words(text, is_path)]
+        if self._has_latin_names:
+            spans += self._find_latin_names(text, is_path)
+        found = joined.share_out(spans)
+        if field.form in (Form.CELL, Form.NUMBER) and field.kind is None and may_hold_keys(field.name):
+            keys = {index: known for index, value in enumerate(texts) if (known := self._codes.get(value))}
+            if field.name or len(keys) >= 0.8 * len(texts):
+                found.update(
+                    {index: [_span(0, len(texts[index]), known, texts[index])] for index, known in keys.items()}
+                )
+        return found
+
+    def _find_codes(self, text: str, is_path: bool) -> Iterator[Span]:
+        if not self._codes:
+            return
+        candidates = [
+            (*match.span(), "".join(filter(str.isalnum, match[0]))) for match in _SPACED_NUMBER.finditer(text)
+        ]
+        for chain in _CHAIN.finditer(text):
+            if chain[0].isalnum():
+                candidates.append((*chain.span(), chain[0]))
+                continue
+            runs = [run.span() for run in _RUN.finditer(text, *chain.span())]
+            for number, (start, _) in enumerate(runs):
+                candidates += ((start, end, text[start:end]) for _, end in runs[number : number + _MOST_RUNS])
+        for start, end, code in candidates:
+            code = code if code in self._codes else code.upper()
+            if (known := self._codes.get(code)) and not context.is_in_a_decimal(text, start):
+                is_as_written = end - start == len(code)
+                if (
+                    known[1] is Reach.EVERYWHERE
+                    or (is_path and is_as_written)
+                    or context.says_identifier(text, start, end)
+                ):
+                    yield _span(start, end, known, code)
+
+    def _find_words(self, text: str, is_path: bool) -> Iterator[Span]:
+        for start, end, word in self._words.find(text.lower()):
+            if word in self._phrases:
+                yield _span(start, end, *self._phrases[word])
+                continue
+            known = self.people[self._chinese_names[word]]
+            is_plain = known[1] is Reach.EVERYWHERE and not (
+                len(word) == 2 and context.straddles_words(text, start, end)
+            )
+            if is_plain or context.says_person(text, start, end) or (is_path and _stands_alone(text, start, end)):
+                yield _span(start, end, known, self._chinese_names[word])
+        for match in _SPACED_NAME.finditer(text):
+            for end in range(match.end(1), match.start() + 2, -1):
+                name = self._chinese_names.get(text[match.start() : end].replace(" ", ""))
+                if name and text[end - 1] != " " and (len(name) > 2 or _stands_alone(text, match.start(), end)):
+                    yield _span(match.start(), end, self.people[name], name)
+                    break
+
+    def _find_latin_names(self, text: str, is_path: bool) -> Iterator[Span]:
+        words = [
+            (match.start(), match.start() + len(word), value)
+            for match in _LATIN_WORD.finditer(text)
+            if (value := (word := match[0].removesuffix("'s").removesuffix("'S")).casefold().replace("'", ""))
+            in self.people
+            and not text[match.end() : match.end() + 1].isdigit()
+            and not text[match.start() - 1 : match.start()].isdigit()
+        ]
+        for number, (start, end, value) in enumerate(words):
+            for last in range(number + 1, min(number + 4, len(words))):
+                if not _NAME_GAP.fullmatch(text, words[last - 1][1], words[last][0]):
+                    break
+                parts = [word[2] for word in words[number : last + 1]]
+                spellings = (
+                    canonical(Kind.NAME, text[start : words[last][1]]),
+                    "".join(parts),
+                    "".join([*parts[1:], value]),
+                )
+                if whole := next((spelling for spelling in spellings if spelling in self.people), None):
+                    yield _span(start, words[last][1], self.people[whole], whole)
+            known = self.people[value]
+            if known[1] and not context.says_eponym(text, end):
+                is_cued = text[start].isupper() and (
+                    context.says_person(text, start, end) or (is_path and len(value) > 3)
+                )
+                if known[1] is Reach.EVERYWHERE or is_cued:
+                    yield _span(start, end, known, value)
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    return not has_han(text[max(0, start - 1) : start] + text[end : end + 1])
+
+
+def _span(start: int, end: int, known: Known, value: str) -> Span:
+    return Span(start, end, known[0], Detector.DICTIONARY, _CONFIDENCE.get(known[1], 0.8), value)

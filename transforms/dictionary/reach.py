@@ -1,0 +1,37 @@
+"""How far a found value may spread."""
+
+import re
+
+from medveil.schemas.findings import Reach
+from medveil.schemas.kinds import PEOPLE, Kind
+from medveil.transforms.fields import lexicon, shapes
+from medveil.transforms.fields.folding import has_han
+
+DOUBTFUL = 0.75  # a finding below this confidence must not poison the batch
+_SHORTEST_CODE = 6
+_REGIONS = frozenset(lexicon.ZH_REGIONS) | {state.lower() for state in lexicon.US_STATES}
+_SMALL_PLACE = re.compile("(?:[村镇乡路街巷苑园]|街道|小区|社区|公寓|大厦)$")
+
+
+def reach_of(kind: Kind, value: str, spelling: str, confidence: float) -> Reach:
+    """`value` is canonical."""
+    if kind in PEOPLE:
+        if len(value) < 2 or "*" in value:
+            return Reach.NOWHERE
+        is_ambiguous = value in lexicon.ORDINARY_WORDS or value in _REGIONS or (len(value) < 4 and value.isascii())
+        return Reach.IN_CONTEXT if is_ambiguous or confidence < DOUBTFUL else Reach.EVERYWHERE
+    if confidence < DOUBTFUL or kind is Kind.EMAIL:  # a rule finds every e-mail address
+        return Reach.NOWHERE
+    if kind is Kind.ADDRESS:
+        is_specific = len(value) > 3 and (shapes.is_street_address(spelling) or _SMALL_PLACE.search(value))
+        return Reach.EVERYWHERE if is_specific else Reach.NOWHERE
+    if kind is Kind.ORG:
+        is_specific = len(value) > 3 and (has_han(value) or " " in spelling) and not shapes.is_wide_area(spelling)
+        return Reach.EVERYWHERE if is_specific else Reach.NOWHERE
+    if len(value) < _SHORTEST_CODE or len(value) > 100:
+        return Reach.NOWHERE
+    if value.isdigit():
+        return Reach.EVERYWHERE if len(value) >= 10 else Reach.IN_CONTEXT
+    if value.isalpha() and (has_han(value) or value.lower() in lexicon.ORDINARY_WORDS):
+        return Reach.NOWHERE
+    return Reach.EVERYWHERE

@@ -1,0 +1,74 @@
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import apache_beam as beam
+import pyarrow as pa
+
+from medveil.schemas.job import JobRef
+from medveil.transforms.dictionary.entries import merge, split_by, stored_entries
+from medveil.transforms.records.shards import read_shard
+from medveil.transforms.records.vault import mapping_shards
+from medveil.transforms.workspace import open_workspace
+
+_TABLES_BEFORE_MERGING = 64
+
+
+class MergeEntries(beam.CombineFn):
+    def create_accumulator(self) -> list[pa.Table]:
+        return []
+
+    def add_input(self, tables: list[pa.Table], table: pa.Table) -> list[pa.Table]:
+        tables.append(table)
+        # Merging only when the newcomers outweigh the first table keeps the total work linear.
+        if len(tables) > _TABLES_BEFORE_MERGING and sum(map(len, tables[1:])) > len(tables[0]):
+            return [merge(tables)]
+        return tables
+
+    def merge_accumulators(self, accumulators: Iterable[list[pa.Table]]) -> list[pa.Table]:
+        return [table for tables in accumulators for table in tables]
+
+    def extract_output(self, tables: list[pa.Table]) -> pa.Table:
+        return merge(tables)
+
+
+class BuildDictionary(beam.PTransform):
+    """This run's entries in; the `dictionary` with those of earlier runs, and the codes that are `reserved`, out."""
+
+    def __init__(self, ref: JobRef) -> None:
+        super().__init__()
+        self.ref = ref
+
+    @beam.typehints.no_annotations
+    def expand(self, entries: beam.PCollection) -> dict[str, beam.PCollection]:
+        stored = (
+            entries.pipeline
+            | beam.Impulse()
+            | "List the vault" >> beam.FlatMap(_list_vault, self.ref)
+            | beam.Reshuffle()
+            | "Read the vault" >> beam.FlatMap(_read_vault, self.ref).with_outputs("reserved", main="entries")
+        )
+        dictionary = (
+            (entries, stored.entries)
+            | beam.Flatten()
+            | "Key by value" >> beam.FlatMap(_key_by_value, self.ref.shards)
+            | "One row a value" >> beam.CombinePerKey(MergeEntries())
+            | beam.Values()
+        )
+        return {"dictionary": dictionary, "reserved": stored.reserved}
+
+
+def _list_vault(_: bytes, ref: JobRef) -> list[str]:
+    return mapping_shards(open_workspace(ref).records)
+
+
+def _read_vault(path: str, ref: JobRef) -> Iterator[Any]:
+    workspace = open_workspace(ref)
+    rows = read_shard(workspace.records, path)
+    table = stored_entries(rows, workspace.settings)
+    yield table
+    others = [row["code"] for row, code in zip(rows, table["code"].to_pylist(), strict=True) if code is None]
+    yield beam.pvalue.TaggedOutput("reserved", others)
+
+
+def _key_by_value(table: pa.Table, shards: int) -> Iterator[tuple[int, pa.Table]]:
+    return split_by(table, table["value"].to_pylist(), shards)

@@ -1,0 +1,246 @@
+"""Decide, for each cell of a grid, which other cell names it.
+
+Sheets hold title rows, one or two header rows or none, several tables, and forms with a label in one cell and its
+value in the next. A row with labels is a header when what stands below them fits better than what stands beside them.
+"""
+
+import itertools
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from medveil.schemas.kinds import IDENTIFIERS, Kind
+from medveil.schemas.segments import Column, Field, Form
+from medveil.transforms.fields import shapes
+from medveil.transforms.fields.folding import fold
+from medveil.transforms.fields.labels import Label
+from medveil.transforms.fields.vocabulary import Vocabulary, names_a_value, names_an_item
+
+Indices = NDArray[np.int64]
+Header = dict[int, Field]  # by column
+
+_TOP_ROWS = 30  # a header of unknown names is looked for only here
+_DATA = re.compile(r"\d{3}|\d[.:/-]\d|^[-+]?\d+$|@|[。；;]|[:：] ?\S")
+_LOOSE_CELL = Field(form=Form.CELL, position=-1)
+
+
+@dataclass
+class Grid:
+    """The cells that are not empty, row by row. Cell n holds `texts[picks[n]]`."""
+
+    rows: Indices
+    columns: Indices
+    picks: Indices
+    texts: list[str]
+
+    @classmethod
+    def of_cells(cls, cells: list[tuple[int, int, str]]) -> "Grid":
+        numbers: dict[str, int] = {}
+        triples = [(row, column, numbers.setdefault(text, len(numbers))) for row, column, text in cells]
+        rows, columns, picks = np.array(triples, np.int64).reshape(-1, 3).T
+        return cls(rows, columns, picks, list(numbers))
+
+
+@dataclass
+class Layout:
+    """Cell n stands under `fields[picks[n]]`."""
+
+    fields: list[Field]
+    picks: Indices
+    header: Header  # the one in force at the grid's end
+
+    def cell_fields(self) -> list[Field]:
+        return [self.fields[pick] for pick in self.picks.tolist()]
+
+
+def lay_out(grid: Grid, vocabulary: Vocabulary, table: str = "", header: Header | None = None) -> Layout:
+    """Name every cell. `header` carries on from an earlier stretch of the same table."""
+    return _Analysis(grid, vocabulary, table).run(header)
+
+
+def to_columns(grid: Grid, layout: Layout) -> tuple[list[Column], Indices]:
+    """Group the cells into columns of distinct values. Also return each cell's place among all those values."""
+    pairs = pa.array(layout.picks * len(grid.texts) + grid.picks).dictionary_encode()
+    distinct, places = pairs.dictionary.to_numpy(), pairs.indices.to_numpy()
+    field_of, text_of = np.divmod(distinct, max(1, len(grid.texts)))
+    order = np.argsort(field_of, kind="stable")
+    counts = np.bincount(places, minlength=len(distinct))
+    columns = [
+        Column(layout.fields[field_of[run[0]]], [grid.texts[n] for n in text_of[run].tolist()], counts[run].tolist())
+        for run in np.split(order, np.flatnonzero(np.diff(field_of[order])) + 1)
+        if len(run)
+    ]
+    return columns, np.argsort(order)[places]
+
+
+class _Row(Enum):
+    HEADER = auto()
+    PAIRS = auto()
+    DATA = auto()
+
+
+class _Analysis:
+    def __init__(self, grid: Grid, vocabulary: Vocabulary, table: str) -> None:
+        self.grid, self.vocabulary, self.table = grid, vocabulary, table
+        self.labels = [None if _DATA.search(text) else vocabulary.label(text.strip()) for text in grid.texts]
+        self.is_label = np.array([label is not None for label in self.labels], bool)[grid.picks]
+        # Rows are numbered here by their order among those that have cells.
+        self.starts = np.append(np.flatnonzero(np.diff(grid.rows, prepend=-1)), len(grid.rows))
+        self.row_count = len(self.starts) - 1
+        self.fields: dict[Field, int] = {_LOOSE_CELL: 0}
+        self.picks = np.zeros(len(grid.picks), np.int64)
+
+    def run(self, carried: Header | None) -> Layout:
+        header, first, forms = dict(carried or {}), 0, []
+        header_row = -2
+        for row in self._candidates(at_top=carried is None):
+            verdict = self._judge(row, header, follows_header=row == header_row + 1)
+            if verdict is _Row.PAIRS:
+                forms.append(row)
+            elif verdict is _Row.HEADER:
+                self._fill(first, row, header)
+                header = self._header_of(row, header if row == header_row + 1 else {})
+                header_row = row
+                # A first row of unknown words may be data after all, so it stays in its columns.
+                first = row + 1 if self.is_label[self._span(row)].any() else row
+        self._fill(first, self.row_count, header)
+        for row in forms:
+            self._fill(row, row + 1, {})
+        return Layout(list(self.fields), self.picks, header)
+
+    def _span(self, row: int) -> slice:
+        return slice(self.starts[row], self.starts[row + 1]) if row < self.row_count else slice(0, 0)
+
+    def _cells(self, row: int) -> dict[int, int]:
+        span = self._span(row)
+        return dict(zip(self.grid.columns[span].tolist(), self.grid.picks[span].tolist(), strict=True))
+
+    def _number(self, field: Field) -> int:
+        return self.fields.setdefault(field, len(self.fields))
+
+    def _candidates(self, at_top: bool) -> list[int]:
+        if not self.row_count:
+            return []
+        widths = np.diff(self.starts)
+        labelled = np.add.reduceat(self.is_label.astype(np.int64), self.starts[:-1])
+        after_break = np.diff(self.grid.rows[self.starts[:-1]], prepend=-1) > 1
+        after_break[1:] |= (widths[:-1] == 1) & (widths[1:] > 1)
+        chosen = ((labelled >= 2) & (labelled * 2 >= widths)) | ((labelled >= 1) & after_break)
+        chosen[:_TOP_ROWS] |= at_top
+        return np.flatnonzero(chosen).tolist()
+
+    def _fits(self, label: Label | None, pick: int | None) -> bool:
+        if label is None or pick is None or self.labels[pick] is not None:
+            return False
+        return shapes.is_typical(label.kind, fold(self.grid.texts[pick].strip()))
+
+    def _judge(self, row: int, header: Header, follows_header: bool) -> _Row:
+        cells, below = self._cells(row), self._cells(row + 1)
+        picks = list(cells.values())
+        labels = {column: label for column, pick in cells.items() if (label := self.labels[pick])}
+        has_data = any(_DATA.search(self.grid.texts[pick]) for pick in picks)
+        if not labels:
+            is_first_wide_row = not header and len(cells) > 1 and len(cells) * 2 > len(below)
+            return _Row.HEADER if is_first_wide_row and not has_data and self._is_at_top(row) else _Row.DATA
+
+        neighbours = list(itertools.pairwise(picks))
+        beside = sum(self._fits(self.labels[left], right) for left, right in neighbours)
+        under = sum(self._fits(label, below.get(column)) for column, label in labels.items())
+        in_a_row = sum(bool(self.labels[left] and self.labels[right]) for left, right in neighbours)
+        stacked = any(column in below and self.labels[below[column]] for column in labels)
+        known = {column: label for column, field in header.items() if (label := self.vocabulary.of_field(field))}
+        if any(self._fits(label, cells.get(column)) for column, label in known.items()):
+            return _Row.DATA
+        if known:
+            # Only strong evidence may end a header that is known: every row below depends on it.
+            if follows_header and not has_data and not beside and (under or len(labels) * 2 > len(cells)):
+                return _Row.HEADER
+            if under > beside and len(cells) > 1 and any(not label.weak for label in labels.values()):
+                return _Row.HEADER
+            if in_a_row > beside and not has_data and all(not label.weak for label in labels.values()):
+                return _Row.HEADER if self._follows_gap(row) or len(labels) == len(cells) > 2 else _Row.DATA
+            return _Row.PAIRS if beside and min(cells) in labels and not _has_item_column(header) else _Row.DATA
+        if len(cells) == 1 and len(below) > 1:
+            return _Row.DATA  # a title
+        if under + in_a_row > beside or (under == beside and not stacked and (under or not has_data)):
+            return _Row.HEADER
+        return _Row.PAIRS
+
+    def _is_at_top(self, row: int) -> bool:
+        return bool((np.diff(self.starts[: row + 1]) == 1).all())
+
+    def _follows_gap(self, row: int) -> bool:
+        start = self.starts[row]
+        return bool(
+            row and (self.grid.rows[start] - self.grid.rows[start - 1] > 1 or start - self.starts[row - 1] == 1)
+        )
+
+    def _header_of(self, row: int, upper: Header) -> Header:
+        names = {column: self.grid.texts[pick].strip() for column, pick in self._cells(row).items()}
+        personal = self.vocabulary.describes_person([*names.values(), *(field.name for field in upper.values())])
+        header, parent = {}, self.table
+        for column in sorted({*names, *upper}):
+            above = upper[column].name if column in upper else ""
+            parent = above or parent  # a merged upper cell spans the columns to its right
+            name = names.get(column, "")
+            if above and not self.vocabulary.label(name) and (self.vocabulary.label(above) or not name):
+                name = above
+            header[column] = Field(name, Form.CELL, parent, beside_person=personal, position=column)
+        return header
+
+    def _fill(self, first_row: int, end_row: int, header: Header) -> None:
+        if first_row >= end_row:
+            return
+        span = slice(self.starts[first_row], self.starts[end_row])
+        columns = self.grid.columns[span]
+        numbers = np.zeros(columns.max() + 1, np.int64)
+        is_open = np.ones(len(numbers), bool)  # no header says what the column holds
+        for column in np.flatnonzero(np.bincount(columns)).tolist():
+            field = header.get(column, Field(form=Form.CELL, position=column))
+            numbers[column] = self._number(field)
+            is_open[column] = self.vocabulary.of_field(field) is None or names_a_value(field.name)
+        self.picks[span] = numbers[columns]
+        if self.is_label[span].any():
+            self._pair_up(span, header, is_open)
+
+    def _pair_up(self, span: slice, header: Header, is_open: NDArray[np.bool_]) -> None:
+        """Put the cells to the right of a label under that label."""
+        grid = self.grid
+        items = {column for column, field in header.items() if names_an_item(field.name)}
+        values = {column for column, field in header.items() if items and names_a_value(field.name)}
+        cells = (np.flatnonzero(self.is_label[span]) + span.start).tolist()
+        personal = self.vocabulary.describes_person(grid.texts[pick] for pick in set(grid.picks[cells].tolist()))
+        for cell in cells:
+            label, name, column = (
+                self.labels[grid.picks[cell]],
+                grid.texts[grid.picks[cell]].strip(),
+                grid.columns[cell],
+            )
+            if label is None or label.kind is Kind.TEXT:
+                continue
+            has_colon = name.endswith((":", "："))
+            if has_colon or not label.weak:
+                self.picks[cell] = 0
+            field = Field(name, Form.CELL, beside_person=personal)
+            end = self.starts[np.searchsorted(self.starts, cell, "right")]
+            for other in range(cell + 1, end):
+                if column in items and values:
+                    if grid.columns[other] in values:
+                        self.picks[other] = self._number(field)
+                    continue
+                is_next = other == cell + 1
+                if self.is_label[other] or not (is_open[grid.columns[other]] or (has_colon and is_next)):
+                    break
+                if is_next and (has_colon or not header):
+                    self.picks[other] = self._number(field)
+                elif self._fits(label, grid.picks[other]) and (is_next or label.kind in IDENTIFIERS):
+                    self.picks[other] = self._number(field._replace(guessed=True))
+
+
+def _has_item_column(header: Header) -> bool:
+    names = [field.name for field in header.values()]
+    return any(map(names_an_item, names)) and any(map(names_a_value, names))

@@ -1,0 +1,21 @@
+"""The word lists in `data/`."""
+
+from importlib.resources import files
+
+
+def _words(name: str) -> list[str]:
+    lines = files(__package__).joinpath("data", f"{name}.txt").read_text("utf-8").splitlines()
+    return [word.replace("_", " ") for line in lines if not line.startswith("#") for word in line.split()]
+
+
+SURNAMES = frozenset(name for word in _words("surnames") for name in ([word] if len(word) == 2 else word))
+GIVEN_CHARACTERS = frozenset("".join(_words("given_characters")))
+ORDINARY_WORDS = frozenset(_words("ordinary_words"))
+PLACEHOLDERS = frozenset(_words("placeholders"))
+ZH_REGIONS = tuple(_words("zh_regions"))
+US_STATES = tuple(_words("us_states"))
+
+
+def surname_of(name: str) -> str:
+    """Return the Chinese surname that the text starts with, or nothing."""
+    return next((name[:size] for size in (2, 1) if name[:size] in SURNAMES), "")

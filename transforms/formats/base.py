@@ -1,0 +1,74 @@
+"""The interface between a format and the rest of medveil."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any, BinaryIO, NamedTuple
+
+from medveil.schemas.records import Reversal
+from medveil.schemas.report import Hint
+from medveil.schemas.segments import Column, Edits
+from medveil.schemas.settings import Settings
+from medveil.transforms.fields.vocabulary import Vocabulary
+
+HEAD_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a format may know apart from the bytes."""
+
+    name: str  # of the file, without its folders
+    settings: Settings
+    vocabulary: Vocabulary
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name).stem
+
+
+class Stretch(NamedTuple):
+    """Bytes of a large document that can be read on their own, given the layout."""
+
+    start: int
+    size: int
+    layout: Any = None
+
+
+class Rewritten(NamedTuple):
+    content: bytes
+    reversals: list[Reversal]
+
+
+class Document(ABC):
+    """A part that has been read. All text that could hold an identifier is in its columns."""
+
+    def __init__(self) -> None:
+        self.columns: list[Column] = []
+        self.structure: Hashable = None  # must be the same when the rewritten part is read
+        self.layout: Any = None  # what was guessed, so that later readings need not guess, and cannot differ
+        self.holds_chinese = True  # whether its encoding can
+        self.hints: Counter[Hint] = Counter()
+
+    @abstractmethod
+    def write(self, edits: Edits) -> Rewritten:
+        """Apply the edits at every place where their values stand, and change nothing else."""
+
+
+class Format(ABC):
+    name: str
+    suffixes: tuple[str, ...]
+    delivered_suffix: str | None = None  # for a format that is written as another
+
+    def recognizes(self, name: str, head: bytes) -> bool:
+        return name.lower().endswith(self.suffixes)
+
+    @abstractmethod
+    def read(self, content: bytes, context: Context, layout: Any = None) -> Document:
+        """Raise `Unreadable` or `Held`, with a reason that quotes nothing, where that is not possible."""
+
+    def split(self, stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
+        """Cut a large document into stretches whose rewritten bytes are simply joined again."""
+        yield Stretch(0, size)

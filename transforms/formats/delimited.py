@@ -1,0 +1,194 @@
+"""CSV and its relatives. Each distinct cell is handled once, and arrays do the rest."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from medveil.schemas.kinds import IDENTIFIERS
+from medveil.schemas.records import Reversal
+from medveil.schemas.report import Hint
+from medveil.schemas.segments import Edit, Edits, apply_edits
+from medveil.transforms.fields.layout import Grid, Header, lay_out, to_columns
+from medveil.transforms.formats.base import Context, Document, Format, Rewritten, Stretch
+from medveil.transforms.formats.cells import find_cells, last_row_end
+from medveil.transforms.formats.decoding import Text, cut_text, decode
+
+_SEPARATORS = (",", "\t", ";", "|", "，", "^")
+_DECLARED = re.compile(r'(?i)"?sep=(.)"?[\r\n]')
+_SAMPLE_CHARACTERS = 1 << 15
+_STRETCH_BYTES = 1 << 22
+
+
+class TableLayout(NamedTuple):
+    encoding: str
+    separator: str
+    header: Header | None = None  # for a stretch that does not start the file
+
+
+class Delimited(Format):
+    name = "csv"
+    suffixes = (".csv", ".tsv", ".psv", ".tab")
+
+    def read(self, content: bytes, context: Context, layout: Any = None) -> "Table":
+        text = decode(content, layout.encoding if layout else context.settings.policy.encoding)
+        return Table(text, layout or TableLayout(text.encoding, find_separator(text.body, context)), context)
+
+    def split(self, stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
+        separator, header = "", None
+
+        def boundary(text: str) -> int:
+            nonlocal separator
+            separator = separator or find_separator(text.removeprefix("\ufeff"), context)
+            return last_row_end(text, separator)
+
+        limit = context.settings.limits.document_mib << 20
+        for start, content, encoding in cut_text(
+            stream, context.settings.policy.encoding, _STRETCH_BYTES, boundary, limit
+        ):
+            layout = TableLayout(encoding, separator, header) if separator else None
+            yield Stretch(start, len(content), layout)
+            if header is None and len(content) < size:
+                header = self.read(content, context, layout).header
+
+
+class _Trial(NamedTuple):
+    """How well a separator explains the first rows; better is greater."""
+
+    labels: int  # the most that stand in one row
+    even_rows: int  # rows of the usual width, if that is more than one
+    width: int
+    identifier_labels: int
+    rows: int
+
+
+def _try(sample: str, separator: str, context: Context) -> _Trial:
+    if separator not in sample:
+        return _Trial(0, 0, 0, 0, 0)
+    data = sample.encode()
+    cells = find_cells(data, separator, may_be_cut=True)
+    widths = np.bincount(cells.rows)
+    filled = np.bincount(cells.rows, cells.ends - cells.starts) > 0
+    width, even_rows = max(Counter(widths[widths > 1].tolist()).items(), key=lambda pair: pair[::-1], default=(0, 0))
+    labels: Counter[int] = Counter()
+    identifier_labels: Counter[int] = Counter()
+    for start, end, row in zip(*(array[:200].tolist() for array in cells[:3]), strict=True):
+        name = data[start:end].decode().strip('" ')
+        if (
+            widths[row] > 1
+            and not any(other in name for other in ",\t;|")
+            and (label := context.vocabulary.label(name))
+        ):
+            labels[row] += 1
+            identifier_labels[row] += label.kind in IDENTIFIERS and not label.weak and widths[row] == width
+    best_row = max(labels, key=labels.__getitem__, default=0)
+    return _Trial(labels[best_row], even_rows, width, identifier_labels[best_row], int(filled.sum()))
+
+
+def find_separator(text: str, context: Context) -> str:
+    if declared := _DECLARED.match(text):
+        return declared[1]
+    trials = {separator: _try(text[:_SAMPLE_CHARACTERS], separator, context) for separator in _SEPARATORS}
+    most_even = max(trial.even_rows for trial in trials.values())
+    # The last two are common inside cells, so only a header can speak for them.
+    plausible = [
+        separator
+        for separator, trial in trials.items()
+        if trial.labels > 1 or (trial.even_rows * 2 >= most_even and separator in _SEPARATORS[:4])
+    ]
+    return max(plausible, key=lambda separator: trials[separator][:3], default=",")
+
+
+def is_table(text: str, context: Context) -> bool:
+    """Say whether a plain text is really a table with a header that names an identifier."""
+    trials = (_try(text[:_SAMPLE_CHARACTERS], separator, context) for separator in _SEPARATORS[:4])
+    return not text.lstrip().startswith("|") and any(
+        trial.identifier_labels
+        and trial.even_rows > 1
+        and trial.even_rows >= 0.6 * trial.rows
+        and "--" not in text[:400]
+        for trial in trials
+    )
+
+
+def _is_quoted(raw: str) -> bool:
+    return raw.endswith('"') and raw.startswith(('"', ' "')) and len(raw.strip()) > 1
+
+
+def _unquote(raw: str) -> str:
+    return raw[raw.index('"') + 1 : -1].replace('""', '"') if _is_quoted(raw) else raw
+
+
+def _rewrite(raw: str, value: str, edits: list[Edit], separator: str) -> str:
+    if not _is_quoted(raw):
+        new = apply_edits(value, edits)
+        return '"' + new.replace('"', '""') + '"' if separator in new else new
+    opening = raw.index('"') + 1
+    if '"' not in value:
+        return raw[:opening] + apply_edits(value, edits) + '"'
+    places = [match.start() for match in re.compile('""|.', re.S).finditer(raw, opening, len(raw) - 1)] + [len(raw) - 1]
+    return apply_edits(raw, (Edit(places[start], places[end], text.replace('"', '""')) for start, end, text in edits))
+
+
+class Table(Document):
+    def __init__(self, text: Text, layout: TableLayout, context: Context) -> None:
+        super().__init__()
+        self.text, self.layout, self.holds_chinese = text, layout, text.holds_chinese
+        data = text.body.encode()
+        cells = find_cells(data, layout.separator)
+        self.structure = text.mark, hashlib.sha256(cells.columns.astype("<i4").data).digest()
+
+        # Even tokens are what stands between the filled cells, and odd ones are those cells.
+        filled = np.flatnonzero(cells.ends > cells.starts)
+        offsets = np.concatenate([[0], np.column_stack([cells.starts, cells.ends])[filled].ravel(), [len(data)]])
+        self._tokens = pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
+        distinct = self._tokens.take(np.arange(1, len(self._tokens), 2)).dictionary_encode()
+        self._raw: list[str] = distinct.dictionary.to_pylist()
+        self._raw_picks = distinct.indices.to_numpy().astype(np.int64)
+
+        texts = list(map(_unquote, self._raw)) if b'"' in data else self._raw
+        is_blank = np.array([not text or text.isspace() for text in texts], bool)
+        self._shown = np.flatnonzero(~is_blank[self._raw_picks])
+        grid = Grid(
+            cells.rows[filled][self._shown], cells.columns[filled][self._shown], self._raw_picks[self._shown], texts
+        )
+        named = lay_out(grid, context.vocabulary, context.stem, layout.header)
+        self.columns, self._places = to_columns(grid, named)
+        self.header = named.header
+        if self.header and (ragged := len(np.unique(grid.rows[grid.columns > max(self.header)]))):
+            self.hints[Hint.RAGGED_ROW] = ragged
+
+    def write(self, edits: Edits) -> Rewritten:
+        value_count = sum(len(column.values) for column in self.columns)
+        raw_of = np.zeros(value_count, np.int64)
+        raw_of[self._places] = self._raw_picks[self._shown]
+        raws, separator = raw_of.tolist(), self.layout.separator
+        originals: list[str] = []
+        replacements: list[str] = []
+        edited, first = [], 0
+        for column, column_edits in zip(self.columns, edits, strict=True):
+            for index, own in column_edits.items():
+                edited.append(first + index)
+                originals.append(self._raw[raws[first + index]])
+                replacements.append(_rewrite(originals[-1], column.values[index], own, separator))
+            first += len(column.values)
+        pick_of = np.full(value_count, -1, np.int64)
+        pick_of[edited] = np.arange(len(edited))
+
+        picks = pick_of[self._places]
+        tokens, picks = 2 * self._shown[picks >= 0] + 1, picks[picks >= 0]
+        order = np.arange(len(self._tokens))
+        order[tokens] = len(self._tokens) + picks
+        result = pa.concat_arrays([self._tokens, pa.array(replacements, pa.large_string())]).take(order)
+        size = int(np.frombuffer(result.buffers()[1], np.int64)[len(result)])
+        body = result.buffers()[2].slice(0, size).to_pybytes().decode() if size else ""
+
+        ends = np.cumsum(pc.utf8_length(result).to_numpy())
+        gaps = ends[tokens - 1] - np.concatenate([[0], ends[tokens]])[:-1]
+        arrays = (array.astype("<i4").tobytes() for array in (gaps, picks))
+        return Rewritten(self.text.encode(body), [Reversal("", self.text.encoding, originals, replacements, *arrays)])

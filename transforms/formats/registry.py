@@ -1,0 +1,31 @@
+"""The formats that medveil reads. The first that recognizes a document takes it."""
+
+from typing import Any
+
+from medveil.schemas.errors import Unreadable
+from medveil.transforms.formats.base import Context, Document, Format
+from medveil.transforms.formats.delimited import Delimited
+from medveil.transforms.formats.json_text import Json, JsonLines
+from medveil.transforms.formats.office import OFFICE_FORMATS
+from medveil.transforms.formats.prose import Prose
+
+FORMATS: list[Format] = [
+    Prose(),
+    Delimited(),
+    Json(),
+    JsonLines(),
+    *OFFICE_FORMATS,
+]
+
+
+def find_format(name: str, head: bytes) -> Format:
+    for candidate in FORMATS:
+        if candidate.recognizes(name, head):
+            return candidate
+    known = ", ".join(candidate.suffixes[0][1:] for candidate in FORMATS)
+    raise Unreadable(f"its format cannot be checked; convert it to one of {known}, or leave it out")
+
+
+def read_with(chosen: Format, content: bytes, context: Context, layout: Any = None) -> Document:
+    """Every reading of a document goes through here."""
+    return chosen.read(content, context, layout)

@@ -1,0 +1,150 @@
+"""Edit a text in place. A format says where each value stands and how it is escaped; every other character stays."""
+
+import bisect
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from medveil.schemas.records import Reversal
+from medveil.schemas.segments import Column, Edit, Edits, Field, apply_edits
+from medveil.transforms.formats.base import Document, Rewritten
+from medveil.transforms.formats.decoding import Text
+
+
+class Escaping(NamedTuple):
+    """How a value is spelt in the raw text."""
+
+    sequence: re.Pattern[str] | None = None  # matches one escape
+    unescape: Callable[[str], str] = str
+    escape: Callable[[str], str] = str
+
+    def read(self, raw: str) -> str:
+        return self.sequence.sub(lambda match: self.unescape(match[0]), raw) if self.sequence else raw
+
+
+class Piece(NamedTuple):
+    start: int
+    end: int
+    escaping: Escaping = Escaping()
+
+
+# Gives the raw edits for a value's new text, where the place needs more than a splice: a number that becomes a string.
+Rewrite = Callable[[str], Iterable[Edit]]
+
+
+class ColumnBuilder:
+    """Gathers values into columns. Several texts of one document may share one."""
+
+    def __init__(self, columns: list[Column]) -> None:
+        self.columns = columns
+        self._known: dict[Field, tuple[int, dict[str, int]]] = {}
+
+    def add(self, field: Field, value: str) -> tuple[int, int]:
+        """Return the indices of the column, and of the value in it."""
+        if field not in self._known:
+            self._known[field] = len(self.columns), {}
+            self.columns.append(Column(field, [], []))
+        number, indices = self._known[field]
+        column, index = self.columns[number], indices.setdefault(value, len(indices))
+        if index == len(column.values):
+            column.values.append(value)
+            column.counts.append(0)
+        column.counts[index] += 1
+        return number, index
+
+
+class Splicer:
+    def __init__(self, text: str, builder: ColumnBuilder) -> None:
+        self.text = text
+        self._builder = builder
+        self._places: list[tuple[int, int, Sequence[Piece | str] | Rewrite]] = []
+
+    def value_of(self, pieces: Sequence[Piece | str]) -> str:
+        return "".join(
+            piece if isinstance(piece, str) else piece.escaping.read(self.text[piece.start : piece.end])
+            for piece in pieces
+        )
+
+    def add(self, field: Field, *pieces: Piece | str) -> None:
+        """Add a value. It may be in several pieces, as styled text is; a string is text that markup stands for."""
+        value = self.value_of(pieces)
+        if value and not value.isspace():
+            self._places.append((*self._builder.add(field, value), pieces))
+
+    def add_rewritten(self, field: Field, value: str, rewrite: Rewrite) -> None:
+        self._places.append((*self._builder.add(field, value), rewrite))
+
+    def raw_edits(self, edits: Edits) -> list[Edit]:
+        raw: list[Edit] = []
+        for column, index, place in self._places:
+            if own := edits[column].get(index):
+                if callable(place):
+                    raw += place(apply_edits(self._builder.columns[column].values[index], own))
+                else:
+                    raw += self._locate(place, own)
+        return sorted(raw)
+
+    def _locate(self, pieces: Sequence[Piece | str], edits: list[Edit]) -> Iterable[Edit]:
+        """An edit's new text goes into the first piece that it touches, and its other pieces lose their share."""
+        at, number, written = 0, 0, -1
+        for piece in pieces:
+            if isinstance(piece, str):
+                at += len(piece)
+                continue
+            length, raw_offset = self._offsets(piece)
+            while number < len(edits) and edits[number].start < at + length:
+                start, end, text = edits[number]
+                if end > at:
+                    text = piece.escaping.escape(text) if written < number else ""
+                    yield Edit(raw_offset(max(start - at, 0)), raw_offset(min(end - at, length)), text)
+                    written = number
+                if end > at + length:
+                    break
+                number += 1
+            at += length
+
+    def _offsets(self, piece: Piece) -> tuple[int, Callable[[int], int]]:
+        """Return the piece's length as read, and a map from offsets in that to offsets in the raw text."""
+        read_ends, raw_ends = [0], [piece.start]
+        if piece.escaping.sequence:
+            for match in piece.escaping.sequence.finditer(self.text, piece.start, piece.end):
+                read_ends.append(read_ends[-1] + match.start() - raw_ends[-1] + len(piece.escaping.unescape(match[0])))
+                raw_ends.append(match.end())
+
+        def raw_offset(offset: int) -> int:
+            last = bisect.bisect_right(read_ends, offset) - 1
+            return raw_ends[last] + offset - read_ends[last]
+
+        return read_ends[-1] + piece.end - raw_ends[-1], raw_offset
+
+
+def splice(text: str, raw_edits: list[Edit], encoding: str, place: str = "") -> tuple[str, Reversal]:
+    """Apply sorted edits to a raw text. Return the result, and the way back."""
+    pairs: dict[tuple[str, str], int] = {}
+    gaps, picks, at = [], [], 0
+    for start, end, new in raw_edits:
+        gaps.append(start - at)
+        picks.append(pairs.setdefault((text[start:end], new), len(pairs)))
+        at = end
+    if min(gaps, default=0) < 0:
+        raise ValueError("edits overlap")
+    arrays = (np.array(numbers, "<i4").tobytes() for numbers in (gaps, picks))
+    reversal = Reversal(place, encoding, [old for old, _ in pairs], [new for _, new in pairs], *arrays)
+    return apply_edits(text, raw_edits), reversal
+
+
+class SplicedDocument(Document):
+    """A document that is one text."""
+
+    def __init__(self, text: Text) -> None:
+        super().__init__()
+        self.text = text
+        self.splicer = Splicer(text.body, ColumnBuilder(self.columns))
+        self.layout = text.encoding
+        self.holds_chinese = text.holds_chinese
+
+    def write(self, edits: Edits) -> Rewritten:
+        body, reversal = splice(self.text.body, self.splicer.raw_edits(edits), self.text.encoding)
+        return Rewritten(self.text.encode(body), [reversal])

@@ -1,0 +1,97 @@
+"""Parse XML into a tree that remembers where each text and attribute stands."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from xml.parsers import expat
+
+from medveil.schemas.errors import Unreadable
+from medveil.transforms.formats.splicing import Escaping, Piece
+
+_TOKEN = re.compile(
+    r"""<!--(?P<comment>.*?)-->|<!\[CDATA\[(?P<cdata>.*?)\]\]>|<\?(?P<instruction>.*?)\?>"""
+    r"""|<!DOCTYPE(?P<doctype>(?:[^\[>"']++|"[^"]*+"|'[^']*+')*+(?:\[.*?\]\s*)?)>|</(?P<closing>[^>]*+)>"""
+    r"""|<(?P<name>[^\s/>]++)(?P<attributes>(?:[^>"']++|"[^"]*+"|'[^']*+')*+)>|(?P<text>[^<]++)""",
+    re.S,
+)
+_ATTRIBUTE = re.compile(r"""\s*+([^\s=]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
+XML_ESCAPING = Escaping(re.compile(r"&#?\w+;"), html.unescape, html.escape)
+
+
+@dataclass(slots=True, eq=False)
+class Element:
+    name: str  # with its prefix
+    start: int  # of the opening tag
+    content_start: int
+    content_end: int
+    end: int  # of the closing tag
+    attributes: dict[str, Piece]
+    children: list["Element | Piece"] = field(default_factory=list)
+
+    @property
+    def local_name(self) -> str:
+        return self.name.rpartition(":")[2]
+
+    def elements(self) -> Iterator["Element"]:
+        return (child for child in self.children if isinstance(child, Element))
+
+    def descendants(self) -> Iterator["Element"]:
+        for child in self.elements():
+            yield child
+            yield from child.descendants()
+
+
+class XmlTree(NamedTuple):
+    root: Element
+    asides: list[Piece]  # comments, processing instructions and the doctype, which may hold anything
+    skeleton: int  # equal, within one process, for texts with the same elements and attribute names
+
+
+def parse_xml(text: str, max_depth: int) -> XmlTree:
+    _validate(text)
+    stack = [Element("", 0, 0, 0, 0, {})]
+    asides, skeleton = [], []
+    for token in _TOKEN.finditer(text):
+        group = token.lastgroup or ""
+        if group == "attributes":
+            attributes = {
+                match[1]: Piece(*match.span(match.lastindex or 0), XML_ESCAPING)
+                for match in _attributes(text, *token.span(group))
+            }
+            element = Element(token["name"], token.start(), token.end(), token.end(), token.end(), attributes)
+            stack[-1].children.append(element)
+            skeleton.append((len(stack), element.name, *attributes))
+            if not token[group].endswith("/"):
+                stack.append(element)
+            if len(stack) > max_depth + 1:
+                raise Unreadable(f"it is nested more than {max_depth} levels deep (nesting_levels under [limits])")
+        elif group == "closing":
+            element = stack.pop()
+            element.content_end, element.end = token.span()
+        elif group in ("text", "cdata"):
+            stack[-1].children.append(Piece(*token.span(group), XML_ESCAPING if group == "text" else Escaping()))
+        else:
+            asides.append(Piece(*token.span(group)))
+    return XmlTree(next(stack[0].elements()), asides, hash(tuple(skeleton)))
+
+
+def _attributes(text: str, at: int, end: int) -> Iterator[re.Match[str]]:
+    while match := _ATTRIBUTE.match(text, at, end):
+        yield match
+        at = match.end()
+
+
+def _validate(text: str) -> None:
+    def refuse_entities(*_: object) -> None:
+        raise Unreadable("it declares entities, which medveil does not expand; export it without a DTD")
+
+    parser = expat.ParserCreate("utf-8")
+    parser.EntityDeclHandler = refuse_entities
+    try:
+        parser.Parse(text.lstrip().encode(), True)
+    except expat.ExpatError as error:
+        raise Unreadable(
+            f"it is not well-formed XML ({expat.ErrorString(error.code)}, at line {error.lineno}); export it again"
+        ) from None

@@ -1,0 +1,1 @@
+"""List the input, and cut it into packs of about equal work."""

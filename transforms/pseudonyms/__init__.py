@@ -1,0 +1,1 @@
+"""Give each value a code that no other value has."""

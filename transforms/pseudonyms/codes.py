@@ -1,0 +1,43 @@
+"""Codes and the date offset, from the key. A change here breaks joins with earlier deliveries."""
+
+import hmac
+from collections.abc import Iterable
+from datetime import timedelta
+
+import pyarrow as pa
+
+_SMALLEST = 10**9  # ten digits, with no leading zero to lose
+_INT32_CEILING = 2**31 // 100 * 100  # whatever the last two digits become
+_UINT32_CEILING = 2**32
+
+
+def draw(key: bytes, seed: str, value: str) -> str:
+    """Return ten decimal digits for an all-digit value, and ten hex digits for any other."""
+    digest = hmac.digest(key, seed.encode(), "sha256")
+    if not (value.isdigit() and value.isascii()):
+        return digest[:5].hex().upper()
+    significant = value.lstrip("0")
+    fits = len(significant) < 10 or (len(significant) == 10 and int(significant) < _UINT32_CEILING)
+    low, high = (_SMALLEST, _INT32_CEILING) if fits else (_INT32_CEILING, 10**10)
+    return str(low + int.from_bytes(digest[:8]) % (high - low))
+
+
+def keyed_code(key: bytes, family: str, value: str) -> str:
+    return draw(key, f"{family}\0{value}", value)
+
+
+def date_offset(key: bytes) -> timedelta:
+    """Whole weeks into the past, 49 to 315 days: weekdays stay true, and nothing lands in the future."""
+    return -timedelta(weeks=7 + int.from_bytes(hmac.digest(key, b"date offset", "sha256")[:8]) % 39)
+
+
+class Codes:
+    """Looks up any value's code, given the table's exceptions."""
+
+    def __init__(self, key: bytes, exceptions: Iterable[pa.Table]) -> None:
+        self._key = key
+        self._listed = {(row["family"], row["value"]): row["code"] for table in exceptions for row in table.to_pylist()}
+
+    def of(self, family: str, value: str) -> str:
+        code: str = self._listed.get((family, value)) or keyed_code(self._key, family, value)
+        return code

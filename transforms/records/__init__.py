@@ -1,0 +1,1 @@
+"""The private records folder: key, vault, ledger and reports."""

@@ -1,0 +1,1 @@
+"""Decide what takes the place of each finding."""

@@ -1,0 +1,136 @@
+"""Turn a document's findings, and the dictionary's matches, into edits."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from medveil.schemas.findings import ColumnFindings, Detector, Span
+from medveil.schemas.kinds import FAMILY, IDENTIFIERS, KEYS, PEOPLE, Kind, Language, prefix, redaction
+from medveil.schemas.report import Hint, Tally
+from medveil.schemas.segments import Column, Edit, Edits, Field, Form
+from medveil.schemas.settings import Settings
+from medveil.transforms.dictionary.canonical import canonical
+from medveil.transforms.dictionary.entries import Allowed
+from medveil.transforms.dictionary.matcher import Matcher
+from medveil.transforms.overlaps import resolve_overlaps
+from medveil.transforms.pseudonyms.codes import Codes, date_offset
+from medveil.transforms.replace.dates import DateReplacer, Habits, habits_of
+from medveil.transforms.replace.masks import mask
+from medveil.transforms.replace.quasi import cap_age, shorten_postal_code
+
+
+class Editor:
+    def __init__(
+        self, settings: Settings, matcher: Matcher, codes: Codes, key: bytes, language: Language, first_run: date
+    ) -> None:
+        self.matcher = matcher
+        self._codes, self._language, self._quasi = codes, language, settings.quasi
+        self._strategies = settings.identifiers.strategies()
+        self._allowed = Allowed(settings).by_kind
+        self._dates = DateReplacer(settings.quasi, date_offset(key), first_run)
+
+    def edit(self, columns: list[Column], findings: list[ColumnFindings], holds_chinese: bool, tally: Tally) -> Edits:
+        pairs = list(zip(columns, findings, strict=True))
+        dates = [list(_date_texts(column, found)) for column, found in pairs]
+        document_habits = habits_of(text for texts in dates for text in texts)
+        edits = []
+        for (column, found), texts in zip(pairs, dates, strict=True):
+            language = self._language if holds_chinese and not column.field.ascii_only else "en"
+            habits = habits_of(texts).or_else(document_habits) if texts else document_habits
+            edits.append(
+                self._edit_whole_values(column, found, language, tally)
+                | self._edit_spans(column, found, language, habits, tally)
+            )
+        return edits
+
+    def _edit_whole_values(
+        self, column: Column, found: ColumnFindings, language: Language, tally: Tally
+    ) -> dict[int, list[Edit]]:
+        if found.kind in (Kind.TEXT, Kind.KEEP):
+            return {}
+        edits = {}
+        for index, value in enumerate(column.values):
+            if index not in found.spans:
+                new = (
+                    ""
+                    if found.kind is Kind.BLANK
+                    else self._identifier(found.kind, value, "", column.field, True, language)
+                )
+                if new != value:
+                    edits[index] = [Edit(0, len(value), new)]
+        tally.count(found.kind, found.detector, found.confidence, sum(column.counts[index] for index in edits))
+        return edits
+
+    def _edit_spans(
+        self, column: Column, found: ColumnFindings, language: Language, habits: Habits, tally: Tally
+    ) -> dict[int, list[Edit]]:
+        indices = searched_indices(column, found)
+        matches = self.matcher.find([column.values[index] for index in indices], column.field) if indices else {}
+        spans_of = found.spans | {
+            indices[number]: resolve_overlaps(
+                [*found.spans.get(indices[number], ()), *spans], column.values[indices[number]]
+            )
+            for number, spans in matches.items()
+        }
+        edits: dict[int, list[Edit]] = {}
+        for index, spans in spans_of.items():
+            value = column.values[index]
+            for span in spans:
+                new = self._replacement(span, value, column.field, language, habits)
+                if new != value[span.start : span.end]:
+                    edits.setdefault(index, []).append(Edit(span.start, span.end, new))
+                    tally.count(span.kind, span.detector, span.confidence, column.counts[index])
+                    if span.kind is Kind.DATE and self._dates.is_guess(value[span.start : span.end], habits):
+                        tally.hints[Hint.AMBIGUOUS_DATE] += column.counts[index]
+        return edits
+
+    def _replacement(self, span: Span, value: str, field: Field, language: Language, habits: Habits) -> str:
+        kind, text = span.kind, value[span.start : span.end]
+        if kind in IDENTIFIERS:
+            if kind in PEOPLE and span.detector is Detector.TAGGER and self._strategies[kind] != "keep":
+                # One person, one prefix, even where the tagger takes a patient for a doctor.
+                kind = self.matcher.people.get(canonical(kind, span.stands_for or text), (kind,))[0]
+            return self._identifier(kind, text, span.stands_for, field, _fills_field(span, value, field), language)
+        new: str | None = text
+        if kind is Kind.DATE:
+            new = self._dates.replace(text, field.form, habits)
+        elif kind is Kind.AGE and self._quasi.ages != "keep":
+            new = None if self._quasi.ages == "redact" else cap_age(text, self._quasi.ages == "band")
+        elif kind is Kind.POSTAL and self._quasi.postal != "keep":
+            new = None if self._quasi.postal == "redact" else shorten_postal_code(text)
+        elif kind is Kind.SEX and self._quasi.sex == "redact":
+            new = None
+        elif kind is Kind.BLANK:
+            new = ""
+        return new if new is not None else "" if field.form is Form.DATE else redaction(kind, language)
+
+    def _identifier(
+        self, kind: Kind, text: str, stands_for: str, field: Field, is_whole: bool, language: Language
+    ) -> str:
+        strategy, value = self._strategies[kind], canonical(kind, stands_for or text)
+        if strategy == "keep" or value in self._allowed[kind]:
+            return text
+        if strategy == "mask":
+            return mask(kind, text, "x" if field.form is Form.PATH else "*")  # Windows forbids * in names
+        if strategy == "redact":
+            return redaction(kind, language)
+        code = self._codes.of(FAMILY[kind], value)
+        if is_whole and (kind in KEYS or field.form is Form.NUMBER) and value.isdigit():
+            return code
+        return f"{prefix(kind, language)}-{code}"
+
+
+def searched_indices(column: Column, found: ColumnFindings) -> list[int]:
+    """Return the values that are not one whole finding, and so may hold more."""
+    return list(range(len(column.values)) if found.kind is Kind.TEXT else found.spans)
+
+
+def _date_texts(column: Column, found: ColumnFindings) -> Iterator[str]:
+    for index, spans in found.spans.items():
+        yield from (column.values[index][span.start : span.end] for span in spans if span.kind is Kind.DATE)
+
+
+def _fills_field(span: Span, value: str, field: Field) -> bool:
+    before, after = value[max(0, span.start - 80) : span.start], value[span.end : span.end + 80]
+    if field.form is Form.PATH:
+        return before.endswith("=") and not after  # a partition, as in PID=7712045
+    return field.form is not Form.PROSE and not before.strip(" \t'\"=`") and not after.strip(" \t'\".0")

@@ -1,0 +1,1 @@
+"""Sum up a run, for programs and for people."""

@@ -1,0 +1,34 @@
+"""What a worker needs for one run, loaded from the records folder once per process."""
+
+import functools
+import hmac
+import os
+
+from medveil.schemas.job import Job, JobRef
+from medveil.schemas.sources import SourcePath
+from medveil.transforms.fields.vocabulary import Vocabulary
+from medveil.transforms.records.folder import RecordsFolder
+from medveil.transforms.records.progress import ProgressWriter
+
+
+class Workspace:
+    def __init__(self, ref: JobRef) -> None:
+        self.ref = ref
+        self.records = RecordsFolder(ref.records)
+        self.job = Job.model_validate_json(self.records.read(self.scratch("job.json")))
+        self.settings = self.job.settings
+        self.key = self.records.key()
+        self.vocabulary = Vocabulary(self.settings.policy)
+        self.progress = ProgressWriter(self.records, ref.run_id)
+
+    def scratch(self, *names: str) -> str:
+        return self.records.scratch(self.ref.run_id, *names)
+
+    def source_id(self, path: SourcePath) -> str:
+        """Name a source across runs without showing its path."""
+        return hmac.digest(self.key, b"\0".join([b"source", *map(os.fsencode, path)]), "sha256")[:16].hex()
+
+
+@functools.lru_cache(maxsize=1)
+def open_workspace(ref: JobRef) -> Workspace:
+    return Workspace(ref)
