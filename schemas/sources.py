@@ -1,13 +1,36 @@
 """References to the input. They cross the graph's barriers in place of its content."""
 
 from dataclasses import dataclass
-from typing import Any
+from enum import IntEnum
+from typing import Any, NamedTuple
 
-# A file's path below the input, then the member's name at each level of archive.
+# A file's path below the input, then the member's path in each zip on the way. A gzip wrapping adds nothing.
 SourcePath = tuple[str, ...]
 
 # Opening a file costs about as much as reading this many bytes of it.
 _BYTES_PER_FILE = 1000
+
+
+class Member(NamedTuple):
+    """Where something lies in an archive, so that it can be read without the archive's directory."""
+
+    archive: str  # the kind
+    size: int
+    packed_size: int
+    name: str | None = None  # as the archive spells it; the content of a gzip file has none
+    name_encoding: str = ""
+    twins: int = 0  # how many before it have the same name
+    number: int = 0
+    start: int = 0
+    end: int = 0
+    method: int = 0
+    crc: int | None = None
+
+
+class Role(IntEnum):
+    DOCUMENT = 0
+    ARCHIVE = 1  # it has only a name: its members are parts of their own
+    FOLDER = 2  # an archive's entry for a folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +44,10 @@ class Part:
     count: int = 1
     layout: Any = None  # what the format learnt from the whole document, such as its header
     refusal: str = ""  # why the inventory could not take it
+    route: tuple[Member, ...] = ()  # from the file to the document, outermost first
+    format: int | None = None  # for a stretch, which lacks the document's head: the place in the registry
+    role: Role = Role.DOCUMENT
+    stamp: tuple[int, int] | None = None  # the file's size and time when the inventory looked into it
 
     @property
     def weight(self) -> int:
@@ -28,4 +55,25 @@ class Part:
 
     @property
     def is_whole_file(self) -> bool:
-        return self.count == 1 and len(self.path) == 1
+        return self.count == 1 and len(self.path) == 1 and self.role is Role.DOCUMENT
+
+    @property
+    def wrapping(self) -> Member | None:
+        return self.route[-1] if self.route and self.route[-1].name is None else None
+
+    @property
+    def entry(self) -> Member:
+        """A member's entry in the archive that names it."""
+        return self.route[-2 if self.wrapping else -1]
+
+    @property
+    def name(self) -> str:
+        """The name that tells the format: without folders, or the suffix of a wrapping."""
+        name = self.path[-1].rpartition("/")[2]
+        return name.rpartition(".")[0] if self.wrapping else name
+
+    @property
+    def key(self) -> SourcePath:
+        """Like `path`, but different for members that share a name."""
+        members = (member for member in self.route if member.name is not None)
+        return self.path[0], *(f"{member.name}\0{member.twins}" for member in members)

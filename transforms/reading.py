@@ -6,37 +6,78 @@ from typing import Any
 
 from medveil.schemas.errors import Held, Unreadable
 from medveil.schemas.report import Status
-from medveil.schemas.segments import Column, Field, Form
-from medveil.schemas.sources import Part, SourcePath
+from medveil.schemas.segments import Column, Edits, Field, Form
+from medveil.schemas.sources import Part, Role, SourcePath
 from medveil.transforms import storage
-from medveil.transforms.formats.base import HEAD_BYTES, Context, Document, Format
-from medveil.transforms.formats.decoding import decode
+from medveil.transforms.archives.access import reach, verify
+from medveil.transforms.archives.blobs import Blob
+from medveil.transforms.archives.name_encodings import decode_names
+from medveil.transforms.archives.registry import ARCHIVES, UNOPENED_SUFFIXES
+from medveil.transforms.formats.base import HEAD_BYTES, Context, Document, Format, Rewritten
 from medveil.transforms.formats.registry import FORMATS, find_format, read_with
 from medveil.transforms.workspace import Workspace
 
-_KNOWN_SUFFIX = re.compile(f"(?i)(?:{'|'.join(re.escape(suffix) for known in FORMATS for suffix in known.suffixes)})*$")
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_SUFFIXES = [
+    *(suffix for known in FORMATS for suffix in known.suffixes),
+    *(suffix for known in ARCHIVES.values() for suffix in known.suffixes),
+    *UNOPENED_SUFFIXES,
+]
+_KNOWN_SUFFIX = re.compile(f"(?i)(?:{'|'.join(map(re.escape, _SUFFIXES))}){{0,3}}\\Z")
 
 
 class OpenPart:
     def __init__(self, part: Part, workspace: Workspace) -> None:
         if part.refusal:
             raise Unreadable(part.refusal)
-        self.context = context_of(part.path, workspace)
-        with storage.open_file(storage.join(workspace.job.input, part.path[0])) as stream:
-            self.format: Format = find_format(self.context.name, stream.read(HEAD_BYTES))
-            stream.seek(part.start)
-            self.content = stream.read(part.size)
-            has_grown = part.index == part.count - 1 and stream.read(1)
-        if has_grown or len(self.content) < part.size:
+        self.context = context_of(part, workspace)
+        self.format: Format = _NameOnly()
+        self.content = b""
+        if part.role is not Role.DOCUMENT:
+            return
+        blob, is_last = open_source(part, workspace, keep=part.count > 1), part.index == part.count - 1
+        self.content = blob.read_at(part.start, part.size + is_last)  # a byte more shows whether it has grown
+        if part.route and part.count == 1:  # a larger member was verified when it was split
+            verify(part.route[-1], [self.content])
+        if len(self.content) != part.size:
             raise changed_meanwhile()
+        self.format = find_format(part.name, self.content[:HEAD_BYTES]) if part.format is None else FORMATS[part.format]
 
     def read(self, layout: Any) -> Document:
+        if isinstance(self.format, _NameOnly):
+            return _NoContent()
         return read_with(self.format, self.content, self.context, layout)
 
 
-def context_of(path: SourcePath, workspace: Workspace) -> Context:
-    return Context(path[-1].rpartition("/")[2], workspace.settings, workspace.vocabulary)
+class _NoContent(Document):
+    def write(self, edits: Edits) -> Rewritten:
+        return Rewritten(b"", [])
+
+
+class _NameOnly(Format):
+    """An archive or a folder, where only the name is there to be searched."""
+
+    name = ""
+    suffixes = ()
+
+    def read(self, content: bytes, context: Context, layout: Any = None) -> Document:
+        return _NoContent()
+
+
+def open_source(part: Part, workspace: Workspace, keep: bool = True) -> Blob:
+    """Return the bytes of the whole document or archive. `keep` says that more will be read from them later."""
+    if part.stamp and part.stamp != stamp_of(part, workspace):
+        raise changed_meanwhile()
+    file = storage.join(workspace.job.input, part.path[0])
+    return reach(file, (workspace.ref.run_id, part.stamp), part.route, workspace.settings.limits, keep)
+
+
+def stamp_of(part: Part, workspace: Workspace) -> tuple[int, int]:
+    entry = storage.describe(workspace.job.input, part.path[0])
+    return entry.size, entry.modified_ns
+
+
+def context_of(part: Part, workspace: Workspace) -> Context:
+    return Context(part.name, workspace.settings, workspace.vocabulary)
 
 
 def changed_meanwhile() -> Unreadable:
@@ -52,20 +93,22 @@ def explain(error: Exception) -> tuple[Status, str]:
     return Status.FAILED, f"it is damaged, or not what its name says ({type(error).__name__}); export it again"
 
 
+def split_suffix(name: str) -> tuple[str, str]:
+    """Return the stem, and the suffix that must stay."""
+    suffix = _KNOWN_SUFFIX.search(name)
+    at = suffix.start() if suffix else len(name)
+    return name[:at], name[at:]
+
+
 def split_names(path: SourcePath) -> list[tuple[str, str]]:
-    """Return the name of each folder and file on the way, as a stem and a suffix that must stay."""
-    names = [_readable(name) for level in path for name in level.split("/")]
-    return [(name[: suffix.start()], suffix[0]) for name in names if (suffix := _KNOWN_SUFFIX.search(name))]
+    """Split the name of each folder and file at the last level. The archives around it are parts of their own."""
+    names = path[-1].split("/")
+    if len(path) == 1 and not path[0].isascii():
+        # Names in GBK, unpacked on Linux, are still in GBK.
+        names = [decode_names([os.fsencode(name)])[0].readable for name in names]
+    return list(map(split_suffix, names))
 
 
 def names_column(path: SourcePath) -> Column:
     stems = [stem for stem, _ in split_names(path)]
     return Column(Field(form=Form.PATH), stems, [1] * len(stems))
-
-
-def _readable(name: str) -> str:
-    """A name in GBK, unpacked on Linux, reaches Python as escapes."""
-    try:
-        return decode(os.fsencode(name)).body if _UNDECODED.search(name) else name
-    except Unreadable:
-        return _UNDECODED.sub("_", name)

@@ -1,53 +1,69 @@
-"""The names under which files are delivered. Two files never get the same one."""
+"""The de-identified names of files, folders and members."""
 
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable
-from pathlib import PurePosixPath
+import hashlib
+import re
 from typing import NamedTuple
 
 from medveil.schemas.findings import PartFindings
-from medveil.schemas.report import Tally
+from medveil.schemas.report import Hint, Tally
 from medveil.schemas.segments import apply_edits
-from medveil.transforms.reading import names_column, split_names
+from medveil.transforms.reading import names_column, split_names, split_suffix
 from medveil.transforms.replace.editor import Editor
 
-
-class Claim(NamedTuple):
-    """A source's wish for a path. Of rivals, the one that sorts first has it."""
-
-    precedence: int  # 0: its own path, unchanged; 1: its earlier delivery stands there; 2: neither
-    source_id: str
-    path: str
+_LONGEST_NAME = 255  # bytes, on the usual file systems
+_FORBIDDEN = re.compile(r'[\x00-\x1f<>:"/\\|?*]|[. ]\Z')
+_DEVICE = re.compile(r"(?i)(?:CON|PRN|AUX|NUL|COM[1-9]|LPT[1-9])(?= *(?:\.|\Z))")
 
 
-def veiled_path(found: PartFindings, editor: Editor, tally: Tally) -> str:
-    (edits,) = editor.edit([names_column(found.part.path)], [found.names], True, tally)
-    names = split_names(found.part.path)
-    names[-1] = names[-1][0], found.new_suffix or names[-1][1]
-    return "/".join(apply_edits(stem, edits.get(index, ())) + suffix for index, (stem, suffix) in enumerate(names))
+class Veiled(NamedTuple):
+    names: tuple[str, ...]  # of the folders and the file, below the input or in the archive
+    is_changed: tuple[bool, ...]
 
 
-def comparable(path: str) -> str:
-    """Windows and macOS take names that differ only so for the same."""
-    return unicodedata.normalize("NFC", path).casefold()
+def veil_names(found: PartFindings, editor: Editor, tally: Tally) -> Veiled:
+    path = found.part.path
+    (edits,) = editor.edit([names_column(path)], [found.names], True, tally)
+    pieces = split_names(path)
+    if found.new_suffix:
+        pieces[-1] = pieces[-1][0], _converted(pieces[-1][1], found.new_suffix, bool(found.part.wrapping))
+    names, originals = [], path[-1].split("/")
+    for index, ((stem, suffix), original) in enumerate(zip(pieces, originals, strict=True)):
+        name = wanted = apply_edits(stem, edits.get(index, ())) + suffix
+        # A file that could not exist on Windows is not on Windows, but an archive may be unpacked anywhere.
+        if len(path) > 1 or name != original:
+            name = portable(name) if len(path) > 1 or portable(original) == original else _one_name(name)
+        if name != original:
+            name = shortened(name)
+        if name != wanted:
+            tally.hints[Hint.RENAMED] = 1
+        names.append(name)
+    return Veiled(tuple(names), tuple(new != old for new, old in zip(names, originals, strict=True)))
 
 
-def settle_rivals(claims: Iterable[Claim]) -> dict[str, str]:
-    """Return another path, by source, for those that cannot have the one they wish for."""
-    rivals: dict[str, list[Claim]] = defaultdict(list)
-    for claim in claims:
-        rivals[comparable(claim.path)].append(claim)
-    renamed = {}
-    for group in rivals.values():
-        winner = min(group)
-        for claim in group:
-            if claim.precedence == 2 and claim.source_id != winner.source_id:
-                renamed[claim.source_id] = with_mark(claim.path, claim.source_id[:8])
-    return renamed
+def _converted(suffix: str, new_suffix: str, is_wrapped: bool) -> str:
+    return new_suffix + suffix[suffix.rindex(".") :] if is_wrapped else new_suffix
 
 
-def with_mark(path: str, mark: str) -> str:
-    old = PurePosixPath(path)
-    stem, suffix = split_names((old.name,))[0]
-    return str(old.with_name(f"{stem}~{mark}{suffix}"))
+def _one_name(name: str) -> str:
+    return name.replace("/", "_") if name.strip(".") else "_"
+
+
+def portable(name: str) -> str:
+    """Mend what Windows forbids in a name."""
+    name = _FORBIDDEN.sub("_", name) or "_"
+    return "_" + name if _DEVICE.match(name) else name
+
+
+def shortened(name: str) -> str:
+    """Names that are cut stay different from one another."""
+    if len(name.encode()) <= _LONGEST_NAME:
+        return name
+    return with_mark(name, hashlib.sha256(name.encode()).hexdigest()[:8])
+
+
+def with_mark(name: str, mark: str) -> str:
+    stem, suffix = split_suffix(name)
+    if not suffix and (other := re.search(r"(?<=.)\.[A-Za-z][A-Za-z0-9]{0,4}\Z", name)):
+        stem, suffix = name[: other.start()], other[0]
+    ending = f"~{mark}{suffix}"
+    return stem.encode()[: _LONGEST_NAME - len(ending.encode())].decode(errors="ignore") + ending

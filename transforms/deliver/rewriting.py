@@ -1,58 +1,108 @@
 """Apply a part's edits, check the result, and stage it."""
 
 import hashlib
+import io
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from medveil.schemas.errors import Held
 from medveil.schemas.findings import PartFindings
 from medveil.schemas.report import Hint, Outcome, Status, Tally
-from medveil.schemas.sources import Part
+from medveil.schemas.sources import Part, Role
 from medveil.transforms import storage
+from medveil.transforms.archives.base import Packed
+from medveil.transforms.archives.registry import ARCHIVES
 from medveil.transforms.deliver.checks import check_residue, check_structure
-from medveil.transforms.deliver.naming import veiled_path
+from medveil.transforms.deliver.naming import Veiled, veil_names
 from medveil.transforms.formats.base import Rewritten
 from medveil.transforms.formats.registry import read_with
 from medveil.transforms.reading import OpenPart, changed_meanwhile, explain
 from medveil.transforms.records import vault
+from medveil.transforms.records.shards import Row
 from medveil.transforms.replace.editor import Editor
 from medveil.transforms.workspace import Workspace
+
+STAGED = "staged"  # the folder in the run's scratch
+
+
+class Extent(NamedTuple):
+    """Rewritten bytes in a scratch file."""
+
+    file: str
+    start: int
+    size: int
 
 
 @dataclass(slots=True)
 class Staged:
-    """A rewritten part, waiting in the records folder. `file` is empty if it was stopped."""
+    """A rewritten part, waiting in the records folder."""
 
     part: Part
     source_id: str
-    outcome: Outcome
-    file: str = ""
+    veiled: Veiled
+    outcome: Outcome  # a member's path is not yet below its archive's
+    extent: Extent | None = None
 
 
-def stage_pack(pack: list[PartFindings], editor: Editor, renamed: dict[str, str], workspace: Workspace) -> list[Staged]:
-    """The vault holds the way back for each part before this returns."""
-    storage.make_private_folder(workspace.scratch("staged"))
-    results, rows = [], []
+def stage_pack(
+    pack: list[PartFindings], editor: Editor, renamed: dict[str, str], workspace: Workspace
+) -> list[list[Staged]]:
+    """Return the parts by file. The vault holds the way back for each before this returns."""
+    storage.make_private_folder(workspace.scratch(STAGED))
+    by_file: dict[str, list[tuple[PartFindings, Staged]]] = {}
     for found in pack:
-        part, source_id = found.part, workspace.source_id(found.part.path)
-        outcome = Outcome("", found.status, found.reason, tally=Tally(hints=found.hints.copy()))
-        outcome.path = veiled_path(found, editor, Tally() if part.index else outcome.tally)
-        if source_id in renamed:
-            outcome.path, outcome.tally.hints[Hint.RENAMED] = renamed[source_id], int(not part.index)
-        results.append(staged := Staged(part, source_id, outcome))
-        if outcome.status is not Status.DELIVERED:
+        by_file.setdefault(found.part.path[0], []).append((found, _name(found, editor, renamed, workspace)))
+    rows = [row for pairs in by_file.values() for row in _stage_file(pairs, editor, workspace)]
+    vault.write_edits(workspace.records, workspace.ref.run_id, rows)
+    return [[staged for _, staged in pairs] for pairs in by_file.values()]
+
+
+def _name(found: PartFindings, editor: Editor, renamed: dict[str, str], workspace: Workspace) -> Staged:
+    part, source_id = found.part, workspace.source_id(found.part.key)
+    tally = Tally(hints=found.hints.copy())
+    veiled = veil_names(found, editor, Tally() if part.index else tally)
+    if source_id in renamed and not part.index:
+        tally.hints[Hint.RENAMED] = 1
+    path = renamed.get(source_id) or "/".join(veiled.names)
+    return Staged(part, source_id, veiled, Outcome(path, found.status, found.reason, tally=tally))
+
+
+def _stage_file(pairs: list[tuple[PartFindings, Staged]], editor: Editor, workspace: Workspace) -> list[Row]:
+    """The parts of one file share a scratch file, as an archive may have very many."""
+    rows, contents, at = [], [], 0
+    first = pairs[0][1]
+    file = workspace.scratch(STAGED, f"{first.source_id}-{first.part.index}")
+    for found, staged in pairs:
+        part, outcome = staged.part, staged.outcome
+        if outcome.status is not Status.DELIVERED or part.role is not Role.DOCUMENT:
             continue
         try:
             content, reversals = rewrite(found, editor, outcome, workspace)
-            path = workspace.scratch("staged", f"{source_id}-{part.index}")
-            with storage.create(path) as file:
-                file.write(content)
+            contents.append(_wrapped(part, content) if part.count == 1 else content)
         except Exception as error:
             outcome.status, outcome.reason = explain(error)
         else:
-            staged.file = path
-            rows.append(vault.edits_row(source_id, part, outcome.format, content, reversals))
-    vault.write_edits(workspace.records, workspace.ref.run_id, rows)
-    return results
+            rows.append(vault.edits_row(staged.source_id, part, outcome.format, content, reversals))
+            staged.extent = Extent(file, at, len(contents[-1]))
+            at += len(contents[-1])
+    try:
+        if contents:
+            with storage.create(file) as target:
+                target.writelines(contents)
+    except OSError as error:
+        for _, staged in pairs:
+            if staged.extent:
+                staged.extent, (staged.outcome.status, staged.outcome.reason) = None, explain(error)
+        return []
+    return rows
+
+
+def _wrapped(part: Part, content: bytes) -> bytes:
+    if not part.wrapping:
+        return content
+    target = io.BytesIO()
+    ARCHIVES[part.wrapping.archive].write(target, [Packed(part.wrapping, "", len(content), [content])])
+    return target.getvalue()
 
 
 def rewrite(found: PartFindings, editor: Editor, outcome: Outcome, workspace: Workspace) -> Rewritten:

@@ -1,3 +1,4 @@
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -12,9 +13,11 @@ from medveil.schemas.kinds import Language
 from medveil.schemas.records import Delivery
 from medveil.schemas.report import Hint, Outcome, Status, Tally
 from medveil.transforms.batches import by_shard
-from medveil.transforms.deliver.naming import Claim, comparable, settle_rivals, veiled_path
-from medveil.transforms.deliver.publishing import join_parts, publish, withdraw
+from medveil.transforms.deliver.joining import Finished, finish_whole
+from medveil.transforms.deliver.naming import veil_names
+from medveil.transforms.deliver.publishing import join_and_publish, publish, withdraw
 from medveil.transforms.deliver.rewriting import Staged, stage_pack
+from medveil.transforms.deliver.rivals import Claim, Standing, claim_for, neighbourhood, settle_rivals
 from medveil.transforms.dictionary.matcher import Matcher
 from medveil.transforms.pseudonyms.codes import Codes
 from medveil.transforms.records.ledger import read_deliveries
@@ -43,17 +46,18 @@ class Deliver(beam.PTransform):
         findings = inputs["findings"] | "Share out findings" >> beam.Reshuffle()
         standing = findings.pipeline | beam.Impulse() | "Read the ledger" >> beam.Map(_read_standing, ref)
 
-        wished = findings | "Name" >> beam.FlatMap(_claim_paths, ref, **tools)
-        held = standing | "Keep names" >> beam.FlatMap(_claim_standing, ref.shards)
-        renamed = (wished, held) | beam.Flatten() | "By name" >> beam.GroupByKey() | beam.FlatMapTuple(_settle)
+        by_name = {
+            "claims": findings | "Name" >> beam.FlatMap(_claim_paths, ref, **tools),
+            "standing": standing | "Keep names" >> beam.FlatMap(_standing_names, ref.shards),
+        }
+        renamed = by_name | "By name" >> beam.CoGroupByKey() | "Settle rivals" >> beam.FlatMapTuple(_settle)
 
         staged = findings | "Rewrite" >> beam.FlatMap(
             _stage, ref, renamed=beam.pvalue.AsDict(renamed), **tools
         ).with_outputs("parts", main="files")
-        joined = (
-            staged.parts | "By file" >> beam.GroupByKey() | "Parts" >> beam.Values() | "Join" >> beam.Map(_join, ref)
-        )
-        published = (staged.files, joined) | "All files" >> beam.Flatten() | "Publish" >> beam.Map(_publish, ref)
+        whole = staged.files | "Publish" >> beam.Map(_publish, ref)
+        joined = staged.parts | "By file" >> beam.GroupByKey() | "Join and publish" >> beam.Map(_join, ref)
+        published = (whole, joined) | "All files" >> beam.Flatten()
 
         by_source = {
             "now": published | "Paths now" >> beam.FlatMap(_paths_now, ref.shards),
@@ -84,49 +88,55 @@ def _read_standing(_: bytes, ref: JobRef) -> list[Delivery]:
 
 def _claim_paths(pack: list[PartFindings], ref: JobRef, **tools: Any) -> Iterator[tuple[int, list[Claim]]]:
     workspace, editor = open_workspace(ref), _editor(ref, **tools)
-    paths = ((found.part.path, veiled_path(found, editor, Tally())) for found in pack if not found.part.index)
-    claims = (Claim(0 if (path,) == source else 2, workspace.source_id(source), path) for source, path in paths)
-    return by_shard(((comparable(claim.path), claim) for claim in claims), ref.shards)
+    claims = (
+        claim_for(
+            found.part, veil_names(found, editor, Tally()), found.status is not Status.DELIVERED, workspace.source_id
+        )
+        for found in pack
+        if not found.part.index and len(found.part.path) == 1  # members are named when their archive is joined
+    )
+    return by_shard(((neighbourhood(claim.steps[0].name), claim) for claim in claims), ref.shards)
 
 
-def _claim_standing(standing: list[Delivery], shards: int) -> Iterator[tuple[int, list[Claim]]]:
-    return by_shard(((comparable(old.path), Claim(1, old.source_id, old.path)) for old in standing), shards)
+def _standing_names(standing: list[Delivery], shards: int) -> Iterator[tuple[int, list[Standing]]]:
+    paths = (Standing(old.source_id, tuple(old.path.split("/"))) for old in standing)
+    return by_shard(((neighbourhood(old.names[0]), old) for old in paths), shards)
 
 
-def _settle(_: int, batches: Iterable[list[Claim]]) -> Iterable[tuple[str, str]]:
-    return list(settle_rivals(claim for batch in batches for claim in batch).items())
+def _settle(_: int, groups: dict[str, Iterable[list[Any]]]) -> Iterable[tuple[str, str]]:
+    claims, standing = (itertools.chain.from_iterable(groups[name]) for name in ("claims", "standing"))
+    return list(settle_rivals(claims, standing).items())
 
 
 def _stage(pack: list[PartFindings], ref: JobRef, renamed: dict[str, str], **tools: Any) -> Iterator[Any]:
     workspace = open_workspace(ref)
-    results = stage_pack(pack, _editor(ref, **tools), renamed, workspace)
+    files = stage_pack(pack, _editor(ref, **tools), renamed, workspace)
     workspace.progress.add(written=sum(found.part.weight for found in pack))
-    yield [staged for staged in results if staged.part.is_whole_file]
-    for staged in results:
-        if not staged.part.is_whole_file:
-            yield beam.pvalue.TaggedOutput("parts", (workspace.source_id(staged.part.path[:1]), staged))
+    yield [finish_whole(parts[0]) for parts in files if parts[0].part.is_whole_file]
+    for parts in files:
+        if not parts[0].part.is_whole_file:
+            yield beam.pvalue.TaggedOutput("parts", (workspace.source_id(parts[0].part.path[:1]), parts))
 
 
-def _join(parts: Iterable[Staged], ref: JobRef) -> list[Staged]:
-    return [join_parts(parts, open_workspace(ref))]
-
-
-def _publish(files: list[Staged], ref: JobRef) -> list[Staged]:
+def _publish(files: list[Finished], ref: JobRef) -> list[Finished]:
     publish(files, open_workspace(ref))
-    for staged in files:
-        beam.metrics.Metrics.counter("medveil", f"documents_{staged.outcome.status}").inc()
     return files
 
 
-def _outcomes(files: list[Staged]) -> list[Outcome]:
-    return [staged.outcome for staged in files]
+def _join(group: tuple[str, Iterable[list[Staged]]], ref: JobRef) -> list[Finished]:
+    source_id, batches = group
+    return [join_and_publish(source_id, list(itertools.chain.from_iterable(batches)), open_workspace(ref))]
 
 
-def _paths_now(files: list[Staged], shards: int) -> Iterator[tuple[int, list[tuple[str, str | None]]]]:
-    paths = (
-        (staged.source_id, staged.outcome.path if staged.outcome.status is Status.DELIVERED else None)
-        for staged in files
-    )
+def _outcomes(files: list[Finished]) -> list[Outcome]:
+    outcomes = [outcome for finished in files for outcome in finished.outcomes]
+    for status, count in Counter(outcome.status for outcome in outcomes).items():
+        beam.metrics.Metrics.counter("medveil", f"documents_{status}").inc(count)
+    return outcomes
+
+
+def _paths_now(files: list[Finished], shards: int) -> Iterator[tuple[int, list[tuple[str, str | None]]]]:
+    paths = ((finished.source_id, finished.path if finished.file else None) for finished in files)
     return by_shard(((pair[0], pair) for pair in paths), shards)
 
 

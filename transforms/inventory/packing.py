@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from medveil.schemas.errors import Unreadable
 from medveil.schemas.sources import Part
-from medveil.transforms import storage
+from medveil.transforms.archives.access import verify
 from medveil.transforms.formats.base import HEAD_BYTES
-from medveil.transforms.formats.registry import find_format
-from medveil.transforms.reading import context_of, explain
+from medveil.transforms.formats.registry import FORMATS, find_format
+from medveil.transforms.reading import context_of, explain, open_source, stamp_of
 from medveil.transforms.workspace import Workspace
 
 PACK_WEIGHT = 1 << 19
@@ -34,17 +34,22 @@ def pack(parts: Iterable[Part]) -> Iterator[list[Part]]:
 def split(whole: Part, workspace: Workspace) -> list[Part]:
     if whole.weight < PACK_WEIGHT:
         return [whole]
-    context, limit = context_of(whole.path, workspace), workspace.settings.limits.document_mib
+    context, limit = context_of(whole, workspace), workspace.settings.limits.document_mib
     try:
-        with storage.open_file(storage.join(workspace.job.input, whole.path[0])) as stream:
-            found = find_format(context.name, stream.read(HEAD_BYTES))
-            stream.seek(0)
-            stretches = list(found.split(stream, whole.size, context))
-        if len(stretches) == 1 and whole.size > limit << 20:
+        if not whole.stamp:  # no one part could tell that another has changed
+            stamp = stamp_of(whole, workspace)
+            whole = replace(whole, size=stamp[0], stamp=stamp)
+        blob = open_source(whole, workspace)
+        found = find_format(context.name, blob.read_at(0, HEAD_BYTES))
+        stretches = list(found.split(blob.stream(whole.size), whole.size, context))
+        if len(stretches) < 2 and whole.size > limit << 20:
             raise Unreadable(f"it must be read whole, and is larger than {limit} MiB (document_mib under [limits])")
+        if whole.route and len(stretches) != 1:
+            verify(whole.route[-1], blob.chunks())
     except Exception as error:
         return [replace(whole, refusal=explain(error)[1])]
+    whole = replace(whole, count=len(stretches), format=FORMATS.index(found))
     return [
-        Part(whole.path, size, start, index, len(stretches), layout)
+        replace(whole, size=size, start=start, index=index, layout=layout)
         for index, (start, size, layout) in enumerate(stretches)
-    ]
+    ] or [replace(whole, count=1)]

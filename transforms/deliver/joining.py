@@ -1,0 +1,189 @@
+"""Put a file together again from its staged parts: stretches into documents, and members into archives."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from medveil.schemas.records import Reversal
+from medveil.schemas.report import Hint, Outcome, Status
+from medveil.schemas.sources import Role, SourcePath
+from medveil.transforms import storage
+from medveil.transforms.archives.base import Packed
+from medveil.transforms.archives.blobs import File, Slice
+from medveil.transforms.archives.registry import ARCHIVES, find_archive
+from medveil.transforms.deliver.rewriting import STAGED, Extent, Staged
+from medveil.transforms.deliver.rivals import claim_for, settle_rivals
+from medveil.transforms.reading import explain
+from medveil.transforms.records import vault
+from medveil.transforms.records.shards import Row
+from medveil.transforms.workspace import Workspace
+
+_ONE_EDIT_AT_THE_START = bytes(4)
+
+
+@dataclass(slots=True)
+class Finished:
+    """A file that is ready to be published, or that was stopped."""
+
+    source_id: str
+    path: str
+    file: str  # in the scratch; empty if it is not delivered
+    outcomes: list[Outcome]  # its lines in the report: its own, or those of its members
+
+    def stop(self, error: Exception) -> None:
+        self.file = ""
+        _stop(self.outcomes, error)
+
+
+def finish_whole(staged: Staged) -> Finished:
+    file = staged.extent.file if staged.extent else ""
+    return Finished(staged.source_id, staged.outcome.path, file, [staged.outcome])
+
+
+def join_parts(parts: Iterable[Staged], workspace: Workspace) -> Finished:
+    """The vault holds the members' names before this returns."""
+    joiner = _Joiner(parts, workspace)
+    try:
+        node = joiner.join(joiner.root, joiner.root[0].outcome.path)
+    finally:
+        joiner.free_interim_files()
+    vault.write_edits(workspace.records, workspace.ref.run_id, joiner.rows)
+    return Finished(node.first.source_id, node.first.outcome.path, node.extent.file if node.extent else "", node.lines)
+
+
+@dataclass(slots=True)
+class _Node:
+    """A document, an archive or a folder entry, joined."""
+
+    first: Staged
+    lines: list[Outcome]
+    extent: Extent | None = None
+
+
+class _Joiner:
+    def __init__(self, parts: Iterable[Staged], workspace: Workspace) -> None:
+        self._workspace = workspace
+        by_key: dict[SourcePath, list[Staged]] = defaultdict(list)
+        for staged in sorted(parts, key=lambda staged: staged.part.index):
+            by_key[staged.part.key].append(staged)
+        self._inside: dict[SourcePath, list[list[Staged]]] = defaultdict(list)
+        for key, own in by_key.items():
+            self._inside[key[:-1]].append(own)
+        (self.root,) = self._inside[()]
+        self.rows: list[Row] = []
+        self._interim: list[str] = []
+
+    def join(self, parts: list[Staged], path: str) -> _Node:
+        first = parts[0]
+        first.outcome.path = path
+        if first.part.role is Role.FOLDER:
+            return _Node(first, [], Extent("", 0, 0))
+        return self._join_archive(first) if first.part.role is Role.ARCHIVE else self._join_document(parts)
+
+    def free_interim_files(self) -> None:
+        for name in self._interim:
+            storage.remove(self._workspace.scratch(STAGED), name)
+
+    def _join_document(self, parts: list[Staged]) -> _Node:
+        """One part that was stopped stops the document."""
+        first = parts[0]
+        outcome = next((staged.outcome for staged in parts if not staged.extent), first.outcome)
+        outcome.path = first.outcome.path
+        for staged in parts:
+            if staged.outcome is not outcome:
+                outcome.tally.add(staged.outcome.tally)
+        node = _Node(first, [outcome])
+        if outcome.status is Status.DELIVERED:
+            try:
+                extents = [staged.extent for staged in parts if staged.extent]
+                node.extent = extents[0] if first.part.count == 1 else self._concatenate(first, extents)
+            except OSError as error:
+                _stop(node.lines, error)
+        return node
+
+    def _join_archive(self, own: Staged) -> _Node:
+        members = sorted(self._inside[own.part.key], key=lambda parts: parts[0].part.entry.number)
+        paths = self._member_paths(members)
+        nodes = [self.join(parts, f"{own.outcome.path}/{path}") for parts, path in zip(members, paths, strict=True)]
+        whole = _Node(own, [line for node in nodes for line in node.lines])
+        delivered = next((line for line in whole.lines if line.status is Status.DELIVERED), None)
+        if not delivered:
+            if whole.lines:
+                own.outcome.status, own.outcome.reason = Status.FAILED, "none of its members could be delivered"
+            whole.lines.append(own.outcome)
+            if own.outcome.status is not Status.DELIVERED:
+                return whole
+        # The names of an archive and its folder entries have no line of their own, but were replaced too.
+        for staged in (own, *(node.first for node in nodes if node.first.part.role is Role.FOLDER)):
+            if staged.outcome is not (delivered or own.outcome):
+                (delivered or own.outcome).tally.add(staged.outcome.tally)
+        kept = [(node, path + "/" * (not node.lines)) for node, path in zip(nodes, paths, strict=True) if node.extent]
+        try:
+            whole.extent = self._write_archive(own, kept)
+        except Exception as error:
+            _stop(whole.lines, error)
+        return whole
+
+    def _member_paths(self, members: list[list[Staged]]) -> list[str]:
+        firsts = [parts[0] for parts in members]
+        renamed = settle_rivals(
+            claim_for(first.part, first.veiled, first.outcome.status is not Status.DELIVERED, self._workspace.source_id)
+            for first in firsts
+        )
+        for first in firsts:
+            if first.source_id in renamed:
+                first.outcome.tally.hints[Hint.RENAMED] = 1
+        return [renamed.get(first.source_id, first.outcome.path) for first in firsts]
+
+    def _write_archive(self, own: Staged, kept: list[tuple[_Node, str]]) -> Extent:
+        archive = find_archive(own.part.name)
+        assert archive
+        own.outcome.format = archive.name
+        members = (
+            Packed(node.first.part.entry, path, node.extent.size, _chunks([node.extent]))
+            for node, path in kept
+            if node.extent
+        )
+        file, target = self._create(own, is_last_step=not own.part.wrapping)
+        with target:
+            archive.write(target, members)
+            extent = Extent(file, 0, target.tell())
+        listing = "\n".join(path for _, path in kept).encode()
+        reversals = [_name_reversal(node.first, path) for node, path in kept]
+        self.rows.append(vault.edits_row(own.source_id, own.part, archive.name, listing, reversals))
+        return self._concatenate(own, [extent]) if own.part.wrapping else extent
+
+    def _concatenate(self, own: Staged, extents: list[Extent]) -> Extent:
+        file, target = self._create(own, is_last_step=True)
+        with target:
+            if wrapping := own.part.wrapping:
+                size = sum(extent.size for extent in extents)
+                ARCHIVES[wrapping.archive].write(target, [Packed(wrapping, "", size, _chunks(extents))])
+            else:
+                target.writelines(_chunks(extents))
+            return Extent(file, 0, target.tell())
+
+    def _create(self, own: Staged, is_last_step: bool) -> tuple[str, BinaryIO]:
+        name = f"{own.source_id}-{'joined' if is_last_step else 'unwrapped'}"
+        if len(own.part.path) > 1 or not is_last_step:
+            self._interim.append(name)
+        file = self._workspace.scratch(STAGED, name)
+        return file, storage.create(file)
+
+
+def _chunks(extents: list[Extent]) -> Iterator[bytes]:
+    return itertools.chain.from_iterable(Slice(File(file), start, size).chunks() for file, start, size in extents)
+
+
+def _name_reversal(member: Staged, path: str) -> Reversal:
+    """It leads from a delivered member to its name in the source, and by `place` to the edits of its content."""
+    entry, edit = member.part.entry, _ONE_EDIT_AT_THE_START
+    return Reversal(member.source_id, entry.name_encoding, [entry.name or ""], [path], edit, edit)
+
+
+def _stop(outcomes: list[Outcome], error: Exception) -> None:
+    for outcome in outcomes:
+        if outcome.status is Status.DELIVERED:
+            outcome.status, outcome.reason = explain(error)
