@@ -9,6 +9,7 @@ from medveil.transforms.formats.decoding import decode
 
 _FOREIGN = re.compile(r"[^\x00-\x7f]")
 _SAMPLE_NAMES = 2000
+_ALPHABETS = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256")
 _DOS_LETTERS = frozenset("àáâäãåæçèéêëìíîïñòóôöõøùúûüÿßÀÁÂÄÃÅÆÇÈÉÊËÍÎÑÓÔÖØÚÜ")
 
 
@@ -31,14 +32,15 @@ def is_utf8(name: bytes) -> bool:
     text = _read(name, "utf-8")
     if text is None:
         return False
-    foreign = _FOREIGN.findall(text)
-    if len(foreign) < 2 or max(foreign) > "\u07ff" or _read(name, "gb2312") is None:
+    if max(name, default=0) >= 0xE0 or _read(name, "gb2312") is None:
         return True
-    if not re.search(r"[^\x00-\x7f]{2}", text):
-        return True
-    composed = _FOREIGN.findall(unicodedata.normalize("NFC", text))
-    alphabets = {unicodedata.name(letter, "?").split()[0] if letter.isalpha() else "?" for letter in composed}
-    return max(composed) < "\u0100" or (len(alphabets) == 1 and "?" not in alphabets)
+    return all(map(_is_a_word, re.findall(r"[^\x00-\x7f]{2,}", unicodedata.normalize("NFC", text))))
+
+
+def _is_a_word(run: str) -> bool:
+    word = run.strip("°±µ\xa0")
+    in_one_alphabet = any(len(word.encode(page, "ignore")) == len(word) for page in _ALPHABETS)
+    return not word or (in_one_alphabet and word.isalpha() and (word.isupper() or word[1:] == word[1:].lower()))
 
 
 def _decode(name: bytes, shared: str | None) -> Name:

@@ -2,6 +2,7 @@
 
 import bz2
 import io
+import itertools
 import lzma
 import re
 import stat
@@ -121,7 +122,7 @@ def _ends(infos: list[zipfile.ZipInfo], size: int) -> dict[int, int]:
     for info, end in zip(ordered, starts[1:], strict=True):
         if not 0 <= info.header_offset <= end - _LOCAL_HEADER.size - info.compress_size:
             raise Unreadable("its members overlap or lie outside it, so it is damaged or a zip bomb; pack it again")
-    return dict(zip(starts, starts[1:], strict=False))
+    return dict(itertools.pairwise(starts))
 
 
 def _names(infos: list[zipfile.ZipInfo]) -> Iterator[Name]:

@@ -29,9 +29,11 @@ def veil_names(found: PartFindings, editor: Editor, tally: Tally) -> Veiled:
     names, originals = [], path[-1].split("/")
     for index, ((stem, suffix), original) in enumerate(zip(pieces, originals, strict=True)):
         name = wanted = apply_edits(stem, edits.get(index, ())) + suffix
-        # A file that could not exist on Windows is not on Windows, but an archive may be unpacked anywhere.
-        if len(path) > 1 or name != original:
-            name = portable(name) if len(path) > 1 or portable(original) == original else _one_name(name)
+        # A file whose name Windows forbids is not on Windows, but an archive may be unpacked anywhere.
+        if (len(path) > 1 and not found.part.refusal) or portable(original) == original:
+            name = portable(name)
+        elif name != original:
+            name = name.replace("/", "_") if name.strip(".") else "_"
         if name != original:
             name = shortened(name)
         if name != wanted:
@@ -42,10 +44,6 @@ def veil_names(found: PartFindings, editor: Editor, tally: Tally) -> Veiled:
 
 def _converted(suffix: str, new_suffix: str, is_wrapped: bool) -> str:
     return new_suffix + suffix[suffix.rindex(".") :] if is_wrapped else new_suffix
-
-
-def _one_name(name: str) -> str:
-    return name.replace("/", "_") if name.strip(".") else "_"
 
 
 def portable(name: str) -> str:
