@@ -1,0 +1,220 @@
+"""A sheet's cells as columns, and the edits of those columns back in its cells."""
+
+import hashlib
+import re
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from medveil.schemas.errors import Unreadable
+from medveil.schemas.segments import Edit, Edits, Field, Form, apply_edits
+from medveil.transforms.fields.layout import Grid, lay_out
+from medveil.transforms.fields.vocabulary import Vocabulary
+from medveil.transforms.formats.office.cell_scan import Area, CellScanner, read_attributes
+from medveil.transforms.formats.office.formulas import Formulas, add_number, constant_of
+from medveil.transforms.formats.office.numbers import DATED, PLAIN, Numbers
+from medveil.transforms.formats.office.package import SAVE_AGAIN
+from medveil.transforms.formats.office.part import ISO_DATE, XmlPart
+from medveil.transforms.formats.office.strings import SharedStrings
+from medveil.transforms.formats.splicing import ColumnBuilder, Piece
+
+_FORMS = (Form.CELL, Form.NUMBER, Form.DATE)
+_ROW = 1 << 15  # more than a row has cells, so that a row and a column make one number
+_TRUTH_OR_ERROR = re.compile(r"(?i)[01]|true|false|#[A-Z/0_]+[!?]?")
+# Formulas whose number is another cell's, and not the result of a sum.
+_FETCHES = re.compile(r"(?i)(?:^|!)\$?[A-Z]{1,3}\$?\d+$|LOOKUP\(|INDEX\(|INDIRECT\(|OFFSET\(")
+
+
+@dataclass
+class Book:
+    """What the sheets of a workbook share."""
+
+    builder: ColumnBuilder
+    vocabulary: Vocabulary
+    numbers: Numbers
+    looks: list[int]  # by style
+    formulas: Formulas
+    strings: SharedStrings | None
+
+
+class Cell(NamedTuple):
+    field: Field
+    text: str
+    look: int
+
+
+class Sheet:
+    def __init__(self, part: XmlPart, name: str, book: Book) -> None:
+        self.part, self._book, self._scanner = part, book, CellScanner(part)
+        self.formulas: list[list[Piece]] = []  # added once all the names that they may use are known
+        self._constants: list[tuple[int, list[Piece]]] = []
+        texts: dict[str, int] = {}
+        table = np.frombuffer(self._scan(texts), np.int32).reshape(-1, 8)
+        keys = table[:, 0].astype(np.int64) * _ROW + table[:, 1]
+        if (np.diff(keys) < 0).any():
+            table, keys = table[np.argsort(keys, kind="stable")], np.sort(keys)
+        rows, columns, picks, forms, self._starts, self._shared, self._looks, self._copies = table.T
+        self._keys = keys
+
+        grid = Grid(rows.astype(np.int64), columns.astype(np.int64), picks.astype(np.int64), list(texts))
+        layout = lay_out(grid, book.vocabulary, name)
+        fields = [field._replace(form=form) for field in layout.fields for form in _FORMS]
+        width = max(1, len(texts))
+        distinct, self._picks, counts = np.unique(
+            (layout.picks * len(_FORMS) + forms) * width + picks, return_inverse=True, return_counts=True
+        )
+        places = array("i")
+        for pair, count in zip(distinct.tolist(), counts.tolist(), strict=True):
+            number, index = book.builder.add(fields[pair // width], grid.texts[pair % width])
+            book.builder.columns[number].counts[index] += count - 1
+            places.extend((number, index))
+        self._places = np.frombuffer(places, np.int32).reshape(-1, 2)  # of each distinct value among the columns
+        self.column_numbers: list[int] = np.unique(self._places[:, 0]).tolist()
+        self._add_constants()
+
+    def _scan(self, texts: dict[str, int]) -> "array[int]":
+        book, part, table = self._book, self.part, array("i")
+        addresses = array("q")
+        for row, column, cell in self._scanner.scan():
+            kind, style, _ = read_attributes(cell["attributes"])
+            look = book.looks[style] if style < len(book.looks) else PLAIN
+            text, form, shared, is_copy = cell["plain"], Form.CELL, -1, False
+            if text is None or kind not in ("s", "n"):
+                body = self._scanner.body(cell)
+                text = part.read(body.value.pieces)
+                body.value.add_guides(part)
+                if body.formula is not None:
+                    addresses.append(row * _ROW + column)
+                    is_copy = kind != "n" or bool(_FETCHES.search(part.read(body.formula)))
+                    if constant := constant_of(part, body.formula):
+                        self._constants.append((row * _ROW + column, constant))
+                        if not text or (text == "0" and kind == "n"):  # never calculated
+                            text, kind = part.read(constant), "n" if constant is body.formula else "str"
+                    elif body.formula:
+                        self.formulas.append(body.formula)
+                    if text == "0" and kind == "n":
+                        continue
+            if kind == "s" and text:
+                shared = int(text)
+                if not book.strings or not 0 <= shared < len(book.strings.texts):
+                    raise Unreadable(f"one of its cells refers to a string that is missing; {SAVE_AGAIN}")
+                book.strings.used.add(shared)
+                text = book.strings.texts[shared]
+            elif kind == "n":
+                form, text = book.numbers.show(text.strip(), look)
+            elif kind == "d" and ISO_DATE.match(text):
+                form, text, look = Form.DATE, text[:10], DATED
+            elif kind in ("b", "e") and _TRUTH_OR_ERROR.fullmatch(text):
+                continue
+            if text and not text.isspace():
+                pick = texts.setdefault(text, len(texts))
+                table.extend((row, column, pick, _FORMS.index(form), cell.start(), shared, look, is_copy))
+        # A cell may be emptied, but none may appear, vanish or lose its formula.
+        self.structure = part.text.count(f"</{part.prefix}c>"), hashlib.sha256(addresses).digest()
+        return table
+
+    def _add_constants(self) -> None:
+        for key, pieces in self._constants:
+            if cell := self.cell(*divmod(key, _ROW)):
+                if self.part.text[pieces[0].start - 1] != ">":  # it stands in quotes
+                    self.part.splicer.add(cell.field._replace(form=Form.CELL), *pieces)
+                elif cell.field.form is Form.DATE:
+                    add_stored_number(self.part, pieces, cell, self._book.numbers)
+                else:
+                    add_number(self.part, cell.field, pieces)
+
+    def _cell(self, position: int) -> Cell:
+        number, index = self._places[self._picks[position]].tolist()
+        column = self._book.builder.columns[number]
+        return Cell(column.field, column.values[index], int(self._looks[position]))
+
+    def cell(self, row: int, column: int) -> Cell | None:
+        position = int(np.searchsorted(self._keys, row * _ROW + column))
+        is_there = position < len(self._keys) and self._keys[position] == row * _ROW + column
+        return self._cell(position) if is_there else None
+
+    def _inside(self, area: Area) -> np.ndarray:
+        first, end = np.searchsorted(self._keys, [area.top * _ROW, (area.bottom + 1) * _ROW])
+        columns = self._keys[first:end] % _ROW
+        return first + np.flatnonzero((columns >= area.left) & (columns <= area.right))
+
+    def typical_cell(self, area: Area) -> Cell | None:
+        """Return a cell of the field that most of the area's first cells stand under."""
+        positions = self._inside(area._replace(bottom=min(area.bottom, area.top + 200)))
+        if not len(positions):
+            return None
+        numbers = self._places[self._picks[positions], 0]
+        return self._cell(int(positions[numbers == np.bincount(numbers).argmax()][0]))
+
+    def mark_copies(self, area: Area) -> None:
+        self._copies[self._inside(area)] = True
+
+    def raw_edits(self, edits: Edits, copied: dict[str, list[Edit]]) -> Iterator[Edit]:
+        """`copied` has the edits for a cell that repeats another, where its own header says nothing."""
+        columns, strings = self._book.builder.columns, self._book.strings
+        is_open = {number: not self._book.vocabulary.of_field(columns[number].field) for number in self.column_numbers}
+        own: list[list[Edit]] = []
+        borrowed: list[list[Edit]] = []
+        for number, index in zip(self._places[:, 0].tolist(), self._places[:, 1].tolist(), strict=True):
+            own.append(edits[number].get(index, _NO_EDITS))
+            borrowed.append((is_open[number] and copied.get(columns[number].values[index])) or own[-1])
+        has_own, has_borrowed = (np.array(list(map(bool, lists)), bool)[self._picks] for lists in (own, borrowed))
+        is_edited = np.where(self._copies, has_borrowed, has_own)
+        for position in np.flatnonzero(is_edited | (self._shared >= 0)).data:
+            cell_edits = (borrowed if self._copies[position] else own)[self._picks[position]]
+            shared = int(self._shared[position])
+            if strings and shared >= 0:
+                if (index := strings.index_for(shared, cell_edits)) != shared:
+                    pieces = self._scanner.body(self._scanner.at(int(self._starts[position]))).value.pieces
+                    yield Edit(pieces[0].start, pieces[-1].end, str(index))
+            else:
+                yield from self._rewrite(position, cell_edits)
+
+    def _rewrite(self, position: int, edits: list[Edit]) -> Iterator[Edit]:
+        match, (field, text, _) = self._scanner.at(int(self._starts[position])), self._cell(position)
+        body = self._scanner.body(match)
+        pieces = body.value.pieces
+        stored = self.part.read(pieces)
+        if not pieces or (stored == "0" != text and body.formula):
+            return  # only the formula holds the value
+        if field.form is Form.CELL:
+            yield from body.value.raw_edits(self.part.text, edits) if stored == text else [Edit(*body.extent, "")]
+            return
+        new = apply_edits(text, edits)
+        if ISO_DATE.match(stored):
+            number = new + stored[10:] if new else None
+        else:
+            number = self._book.numbers.store(stored.strip(), field.form, new)
+        if number is None:
+            yield from self._scanner.as_string(match, body, new)
+        else:
+            yield Edit(pieces[0].start, pieces[-1].end, number)
+
+
+_NO_EDITS: list[Edit] = []
+
+
+def add_stored_number(
+    part: XmlPart, pieces: list[Piece], like: Cell, numbers: Numbers, removal: Edit | None = None
+) -> None:
+    """Add a number that is stored outside the cells, as the value of a cell like this one.
+
+    Where its replacement is no number, it becomes 0, or else `removal` is made.
+    """
+    if not pieces:
+        return
+    stored, start, end = part.read(pieces).strip(), pieces[0].start, pieces[-1].end
+    form, text = numbers.show(stored, like.look)
+    if form is Form.CELL:
+        part.add(like.field._replace(form=form), pieces)
+        return
+
+    def rewrite(new: str) -> list[Edit]:
+        number = numbers.store(stored, form, new)
+        return [Edit(start, end, number or "0") if number or not removal else removal]
+
+    part.claim(pieces)
+    part.splicer.add_rewritten(like.field._replace(form=form), text, rewrite)
