@@ -29,7 +29,10 @@ _LINK = re.compile(r"(?i)mailto:|tel:|file:|https?:|[a-z]:[\\/]|\\\\")
 _REFERENCE = re.compile(r"(?i)[A-Z]{1,3}\d{0,7}|TRUE|FALSE|_xl.*|[\d.]+E?")
 _LITERALS = re.compile(r'\s*"(?:[^"]++|"")*+"(?:\s*&\s*"(?:[^"]++|"")*+")*+\s*')
 # Most formulas are sums and references, and need no closer look.
-_TELLING = re.compile(r"""["'!\[]|[^ -~]|&[#qa]|\d{6}|(?i:DATE\()|[A-Za-z_\\][A-Za-z_.\\]{3}(?![A-Za-z\d_.]{0,40}\()""")
+_TELLING = re.compile(
+    r"""["'!\[]|[^ -~]|&(?:#|quot|apos)|\d{6}|(?i:DATE\()"""
+    r"|(?<![\w.$&])(?![A-Z]{1,3}\$?\d+(?![\w.])|[\w.]++\()[A-Za-z_\\]"  # a word that is no cell and no function
+)
 _ARITHMETIC = frozenset("+-*/^%<>:$")
 
 
