@@ -20,6 +20,7 @@ from medveil.transforms.deliver.stage import STANDING
 from medveil.transforms.records.folder import RecordsFolder, is_records_folder
 from medveil.transforms.records.ledger import write_deliveries
 from medveil.transforms.records.progress import read_progress
+from medveil.transforms.tagger.choice import check_installed
 
 _PROGRESS_SECONDS = 0.25
 
@@ -42,6 +43,7 @@ def anonymize(
     A document that fails is no error: see the report's `files` and `exit_status`.
     """
     settings, places = load_settings(config, profile), locate(input, output, records)
+    check_installed(settings.tagger)
     engine = Engine(beam_options, workers, places.input)
     folder = RecordsFolder(str(places.records))
     folder.check()

@@ -2,9 +2,11 @@
 
 import argparse
 import io
+import json
 import logging
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from medveil.schemas.errors import RunFailed, WrongCall
 
@@ -38,6 +40,16 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_shared_options(run)
     run.set_defaults(command=_run)
+
+    evaluate = commands.add_parser(
+        "evaluate",
+        help="score medveil on a labelled sample of your own notes",
+        description="Run the main job on a labelled sample, and print recall and precision by kind, and the mistakes.",
+        epilog="The output quotes the sample, so treat it as you treat the sample.",
+    )
+    evaluate.add_argument("sample", metavar="SAMPLE", help="marked notes, JSON Lines with spans, or a folder of such")
+    _add_shared_options(evaluate)
+    evaluate.set_defaults(command=_evaluate)
     return parser
 
 
@@ -79,8 +91,6 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    import json
-
     from medveil.pipelines import anonymize
     from medveil.pipelines.preflight import locate
     from medveil.runners.terminal import progress_display, summary
@@ -90,10 +100,7 @@ def _run(arguments: argparse.Namespace) -> int:
             arguments.input,
             arguments.output,
             records=arguments.records,
-            config=arguments.config,
-            profile=arguments.profile,
-            workers=arguments.workers,
-            beam_options=arguments.beam_options,
+            **_shared_options(arguments),
             on_progress=show,
         )
     places = locate(arguments.input, arguments.output, arguments.records)
@@ -101,3 +108,17 @@ def _run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(report.model_dump(mode="json")))
     return report.exit_status
+
+
+def _evaluate(arguments: argparse.Namespace) -> int:
+    from medveil.pipelines import evaluate
+    from medveil.runners.terminal import progress_display, score_sheet
+
+    with progress_display() as show:
+        scores = evaluate(arguments.sample, **_shared_options(arguments), on_progress=show)
+    print(json.dumps(scores.model_dump(mode="json")) if arguments.json else score_sheet(scores))
+    return 0
+
+
+def _shared_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ("config", "profile", "workers", "beam_options")}

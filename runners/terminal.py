@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from medveil.schemas.evaluation import Evaluation
 from medveil.schemas.job import Progress
 from medveil.schemas.report import Report, Status
 
@@ -86,6 +87,27 @@ def summary(report: Report, output: Path, records: Path) -> str:
     else:
         lines.append("Next: read the report and a sample of the output. Then hand on the output folder, and only that.")
     return "\n".join(lines)
+
+
+def score_sheet(scores: Evaluation) -> str:
+    def share(value: float | None) -> str:
+        return "-" if value is None else f"{value:.3f}"
+
+    lines = [
+        f"{mistake.type:<7}{mistake.kind:<10}{mistake.note}: "
+        + _printable(f"{mistake.before}«{mistake.text}»{mistake.after}".replace("\n", " "))
+        for mistake in scores.mistakes
+    ]
+    lines += ["", f"{'kind':<10}{'labelled':>9}{'missed':>8}{'recall':>8}{'findings':>10}{'false':>7}{'precision':>11}"]
+    lines += (
+        f"{kind:<10}{score.labelled:>9}{score.missed:>8}{share(score.recall):>8}"
+        f"{score.findings:>10}{score.false:>7}{share(score.precision):>11}"
+        for kind, score in [*scores.by_kind.items(), ("all", scores.overall)]
+    )
+    lines.append(
+        f"\n{scores.notes} notes, {scores.undelivered} not delivered; {scores.traps_lost} of {scores.traps} traps lost."
+    )
+    return "\n".join(lines).lstrip()
 
 
 def _printable(text: str) -> str:

@@ -86,6 +86,11 @@ class Policy(Section):
     patterns: dict[Annotated[str, AfterValidator(_pattern)], IdentifierKind] = {}
 
 
+class TaggerSettings(Section):
+    model: Text = "built-in"  # or "off", a Hugging Face model's name, or a folder
+    labels: dict[Text, IdentifierKind] = {}
+
+
 class Limits(Section):
     nesting_levels: PositiveInt = 200
     document_mib: PositiveInt = 256
@@ -107,6 +112,7 @@ class Settings(Section):
     identifiers: Identifiers = Identifiers()
     quasi: Quasi = Quasi()
     policy: Policy = Policy()
+    tagger: TaggerSettings = TaggerSettings()
     limits: Limits = Limits()
 
 

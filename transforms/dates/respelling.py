@@ -45,7 +45,7 @@ def same_width(old: str, digits: str) -> str:
 
 def _year(old: str, year: int) -> str:
     if not old.isdecimal():
-        zero = next((digit for digit in old if digit not in DIGITS), DIGITS[0])
+        zero = next((digit for digit in old if digit in "零○ΟО"), DIGITS[0])
         return spell_number(year).replace(DIGITS[0], zero)
     return same_width(old, f"{year - REPUBLIC_ERA:03}" if len(old) == 3 else str(year)[-len(old) :])
 

@@ -17,11 +17,11 @@ _M, _D = "(?:1[0-2]|0?[1-9])", r"(?:3[01]|[12]\d|0?[1-9])"
 _MM, _DD = "(?:1[0-2]|0[1-9])", r"(?:3[01]|[12]\d|0[1-9])"
 _ORDINAL = "(?P<th>(?i:st|nd|rd|th))?"
 _ZH_YEAR = rf"(?P<y>{YEAR}|\d{{2,3}}|{NUMERAL}{{4}}) ?年 ?"
-_ZH_MONTH = f"(?P<m>{_M}|十[一二]?|[一二三四五六七八九]) ?月"
+_ZH_MONTH = f"(?P<m>{_M}|[十拾][一二壹贰]?|[元一二三四五六七八九壹贰叁肆伍陆柒捌玖]) ?月"
 _ZH_DAY = f"(?P<d>{_D}|{NUMERAL}{{1,3}})"
 
 YEAR_FIRST = rf"(?P<y>{YEAR}) ?(?P<s>[-/._]) ?(?P<m>{_M}) ?(?P=s) ?(?P<d>{_D})"
-YEAR_LAST = rf"(?P<a>{_D})(?P<s>[-/._])(?P<b>{_D})(?P=s)(?P<y>{YEAR}|\d\d)"
+YEAR_LAST = rf"(?P<a>{_D})(?P<s>[-/._]| (?=\d\d \d{{4}}))(?P<b>{_D})(?P=s)(?P<y>{YEAR}|\d\d)"
 CHINESE = rf"(?:{_ZH_YEAR})?{_ZH_MONTH} ?{_ZH_DAY}(?: ?[日号])?"
 CHINESE_MONTH = rf"(?:{_ZH_YEAR})?{_ZH_MONTH}"
 MONTH_DAY = (
@@ -36,11 +36,13 @@ COMPACT = rf"(?P<y>{YEAR})(?P<m>{_MM})(?P<d>{_DD})"
 YEAR_MONTH = rf"(?P<y>{YEAR})[-/.](?P<m>{_M})"
 MONTH_YEAR = rf"(?P<m>{_M})[-/.](?P<y>{YEAR})"
 NO_YEAR = rf"(?P<a>{_D})[-/.](?P<b>{_D})"
-# These three are read only where a field's name says that it holds dates.
+# These are read only where a field's name, or the words around, say that they are dates.
 _ONLY_IN_FIELDS = [
     rf"(?P<y>{YEAR}) ?(?P<m>{_MM})(?: (?P<d>{_DD}))?",
     rf"(?P<a>{_DD})(?P<b>{_DD})(?P<y>{YEAR})",
-    rf"(?P<y>\d\d|1\d\d)(?P<s>[-/.]?)(?P<m>{_MM})(?P=s)(?P<d>{_DD})",
+    rf"(?P<y>\d\d|1\d\d)(?P<m>{_MM})(?P<d>{_DD})",
+    rf"(?P<a>{_DD})(?P<b>{_DD})(?P<y>\d\d)",
+    rf"(?P<y>\d\d|1\d\d)(?P<s>[-/.])(?P<m>{_M})(?P=s)(?P<d>{_D})",
 ]
 _YEAR_ALONE = rf"(?P<y>{YEAR}|{NUMERAL}{{4}})年?"
 _DAY_ALONE = rf"(?P<d>{_D}) ?[日号]"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from medveil.schemas.findings import ColumnFindings, Detector, Span
-from medveil.schemas.kinds import IDENTIFIERS, KEYS, NUMBERS, PEOPLE, Kind
+from medveil.schemas.kinds import IDENTIFIERS, KEYS, NUMBERS, PEOPLE, WORDS, Kind
 from medveil.schemas.report import Hint
 from medveil.schemas.segments import Column, Form
 from medveil.transforms.detect.date_fields import date_in_field
@@ -21,9 +21,11 @@ _WRAPPED = re.compile(r"""[\s'"=`]*+(.*?)(?:(?<=\d)\.0+)?[\s'"]{0,80}""", re.S)
 _NAME_IN_LIST = re.compile(
     rf"[{HAN}] {{1,3}}[{HAN}](?![{HAN}])|[{HAN}·]+|[^\W\d{HAN}](?:[^\d;/&()\[\]|、:\n{HAN}]*[^\W\d{HAN}])?"
 )
-_ONE_NAME = re.compile(rf"[{HAN}·*]+\d?|[{HAN}](?: {{1,3}}[{HAN}]){{1,2}}|[^\d;/&()\[\]|、:\n{HAN}]+")
+_ONE_NAME = re.compile(rf"[{HAN}ぁ-ヿ·*]+\d?|[{HAN}](?: {{1,3}}[{HAN}]){{1,2}}|[^\d;/&()\[\]|、:\n{HAN}]+")
 _NUMBER_IN_LIST = re.compile(r"[+(]?[A-Za-z]{0,4}\d(?:[\dA-Za-z*.()-]|(?<!\d{7}) (?=[\d(]))*(?<![(.-])")
 _ONE_NUMBER = re.compile(r"[\dA-Za-z+(][\dA-Za-z*.+() -]{0,21}")
+_IN_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+")  # a spreadsheet took it for an amount
+_SCATTERED_DIGITS = re.compile(r"[1-9](?:\D{0,3}\d){6,}")
 _KEY_IN_LIST = re.compile(r"[^,;、|\s]+")
 _LABELLED = re.compile(r"[^\d:]{2,20}: ?\S")
 _QUASI_VALUE = {
@@ -45,6 +47,7 @@ class ColumnJudge:
         label = named if named and named.kind in (Kind.KEEP, Kind.BLANK) else label or named
         if label is None and column.field.form in (Form.CELL, Form.NUMBER):
             label = self._judge_by_values()
+        self.label = label
         if label is None or label.kind is Kind.TEXT:
             self.to_search = range(len(column.values))
         elif label.kind in (Kind.KEEP, Kind.BLANK):
@@ -108,6 +111,8 @@ class ColumnJudge:
             core = value[start:end]
             if shapes.is_placeholder(core) and not (label.by_policy and core.isalnum()):
                 self.findings.spans[index] = []
+            elif is_trusted and "," in core and kind not in WORDS and _IN_THOUSANDS.fullmatch(core):
+                self.findings.spans[index] = [self._span(start, end)._replace(stands_for=re.sub(r"\D", "", core))]
             elif label.by_policy or (_is_one(kind, core) if is_trusted else shapes.is_typical(kind, core)):
                 if len(core) < len(value):
                     self.findings.spans[index] = [self._span(start, end)]
@@ -133,9 +138,10 @@ class ColumnJudge:
                 if len(match[0]) > 1 and not (is_remark or shapes.is_placeholder(match[0])):
                     yield self._span(*match.span())
         elif kind in NUMBERS:
-            yield from (
-                self._span(*m.span()) for m in _NUMBER_IN_LIST.finditer(value) if shapes.is_possible(kind, m[0])
-            )
+            extents = [match.span() for match in _NUMBER_IN_LIST.finditer(value) if shapes.is_possible(kind, match[0])]
+            if not extents and (digits := _SCATTERED_DIGITS.search(value)):
+                extents = [digits.span()]
+            yield from (self._span(*extent) for extent in extents)
         elif kind in KEYS:
             yield from (self._span(*match.span()) for match in _KEY_IN_LIST.finditer(value))
 

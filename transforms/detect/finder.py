@@ -6,22 +6,29 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 
 from medveil.schemas.findings import ColumnFindings, Span
-from medveil.schemas.kinds import Kind
+from medveil.schemas.kinds import WORDS, Kind
 from medveil.schemas.report import Hint
 from medveil.schemas.segments import Column, Form
 from medveil.schemas.settings import Settings
 from medveil.transforms.batches import Joined
 from medveil.transforms.detect.by_policy import PolicyValues
 from medveil.transforms.detect.columns import ColumnJudge
+from medveil.transforms.detect.echoes import echoes
 from medveil.transforms.detect.labelled import LabelledValues
+from medveil.transforms.detect.majority import follow_the_majority
 from medveil.transforms.detect.quasi_rules import AGE_RULES, DATE_RULES, SEX_RULES
 from medveil.transforms.detect.rule import Rule
 from medveil.transforms.detect.rules import PATH_RULES, PROSE_RULES, SURE_RULES
+from medveil.transforms.detect.screening import screen
 from medveil.transforms.fields.folding import fold
 from medveil.transforms.fields.vocabulary import Vocabulary
 from medveil.transforms.overlaps import resolve_overlaps
+from medveil.transforms.tagger.choice import load_tagger
 
 _MEASUREMENT = re.compile(r"\s*[-+<>≤≥=]{0,2}(?:\d{1,9}|\d*[.,]\d+(?:[eE][-+]?\d+)?|\d\d?/\d\d?|\d\d-\d\d)\s*")
+_SHORT_TEXT = 24
+_WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_] +[^\W\d_]")
+_EXPORT_KEY = re.compile(r"[A-Za-z_]+")
 _ONE_CODE = re.compile(r"\s*[A-Za-z_./+-]*\d[A-Za-z\d_./+-]*\s*")
 
 
@@ -38,6 +45,7 @@ class Finder:
     def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._labelled = LabelledValues(vocabulary)
+        self._tagger = load_tagger(settings.tagger)
         self._policy = PolicyValues(settings.policy)
         self._rules = [*SURE_RULES, *DATE_RULES, *AGE_RULES, *(SEX_RULES if settings.quasi.sex != "keep" else ())]
 
@@ -53,11 +61,41 @@ class Finder:
                     places[sort].setdefault(value, []).append((judge.findings, index))
         for sort, by_text in places.items():
             texts = list(by_text)
-            joined = Joined(texts)
-            for number, spans in joined.share_out(self._search(joined.text, sort) if texts else ()).items():
+            for number, spans in self._find_in(texts, sort).items() if texts else ():
                 for findings, index in by_text[texts[number]]:
-                    findings.spans[index] = resolve_overlaps([*findings.spans.get(index, ()), *spans], texts[number])
+                    own = findings.spans.get(index)
+                    findings.spans[index] = resolve_overlaps(own + spans, texts[number]) if own else spans
+        for judge in judges:
+            follow_the_majority(judge)
         return [judge.findings for judge in judges]
+
+    def _find_in(self, texts: list[str], sort: _Sort) -> dict[int, list[Span]]:
+        joined = Joined(texts)
+        shares = joined.share_out(self._search(joined.text, sort))
+        found = {number: resolve_overlaps(spans, texts[number]) for number, spans in shares.items()}
+        if sort in (_Sort.MEASUREMENT, _Sort.CODE):
+            return found
+        folded = [fold(text).replace("_", " ") if sort is _Sort.PATH else fold(text) for text in texts]
+        for number, guesses in self._tag(folded).items():
+            certain = found.get(number, [])
+            kept = [
+                span for span in screen(guesses, folded[number], certain) if sort is _Sort.WORDS or span.kind in WORDS
+            ]
+            found[number] = resolve_overlaps(certain + kept, texts[number])
+        for number, spans in found.items():
+            if len(texts[number]) > _SHORT_TEXT and (more := list(echoes(folded[number], spans))):
+                found[number] = resolve_overlaps(spans + more, texts[number])
+        return found
+
+    def _tag(self, texts: list[str]) -> dict[int, list[Span]]:
+        """Leave out the headers and keys that are known, and what has no word."""
+        numbers = [number for number, text in enumerate(texts) if _WORD.search(text) and not self._is_label(text)]
+        if self._tagger is None or not numbers:
+            return {}
+        return {numbers[at]: spans for at, spans in self._tagger.tag([texts[number] for number in numbers]).items()}
+
+    def _is_label(self, text: str) -> bool:
+        return len(text) < _SHORT_TEXT and bool(_EXPORT_KEY.fullmatch(text)) and bool(self._vocabulary.label(text))
 
     def _search(self, text: str, sort: _Sort) -> Iterator[Span]:
         if self._policy:

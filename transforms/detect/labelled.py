@@ -16,7 +16,7 @@ _LABEL_WINDOW = 48
 _COLON = re.compile(
     r"""[:=](?<![\d:=][:=])(?!//)[ \t*_"'“「【\[]{0,12}|姓名[ \t为是]{0,4}(?![:=])|[】\]][ \t]{0,2}(?![:=])"""
 )
-_LABEL_END = re.compile(r"""(?:[ \t*_"'”」】\]:=(\[【#.为是系-]|\([^()]{0,12}\)| is| was|(?<=:)\r?\n){0,12}\Z""")
+_LABEL_END = re.compile(r"""(?:[ \t*_"'”」】\]:=(\[【#.为是系-]|\([^()]{0,12}\)| is| was|(?<=:)\r?\n){0,24}\Z""")
 _LABEL_WORDS = re.compile(
     rf"(?:[{HAN}] {{1,4}}(?=[{HAN}]\Z))?(?:[{HAN}A-Za-z'#/_]|(?<=[A-Za-z.])[ -](?=[A-Za-z#])"
     rf"|(?<=[a-z])\.(?= ?[A-Z#]))*+\Z"
@@ -26,7 +26,7 @@ _TEMPLATE = re.compile(r"F=\[(?:[^\[\]:]{0,20}:)?([^\[\]]{1,40})\][^<\0]{0,200}?
 
 _CODE = re.compile(
     r"(?<![A-Za-z0-9])(?:(?i:no)\.?|(?i:mrn|pid"
-    r"|id)(?=[-_]?\d{5})[-_]?)?(?P<value>(?:[A-Za-z]{1,12}[-_]){0,2}[A-Za-z]{0,12}\d[A-Za-z0-9]{0,40}"
+    r"|id)(?=[-_]?\d{5})[-_]?)?(?P<value>(?:[A-Za-z]{1,12}[-_]|[A-Z]{1,4}[/·]){0,2}[A-Za-z]{0,12}\d[A-Za-z0-9]{0,40}"
     r"(?:[-_/.*]{1,8}(?=[A-Za-z]{0,4}\d|[A-Z]{1,4}(?![A-Za-z]))[A-Za-z0-9]{1,40}){0,7})(?![A-Za-z0-9])"
 )
 _MORE_GROUPS = re.compile(r"(?: \d{2,8}[Xx]?(?![A-Za-z\d]|[-/.:]\d| ?[岁床年月号室])){1,5}")
@@ -34,8 +34,11 @@ _LETTERS_BEFORE = re.compile(r"(?<![A-Za-z])[A-Z]{1,4} \Z")
 _LIST_MARK = re.compile(r" ?(?:[,、/;或和]|or|and) ?")
 _UNIT = re.compile(UNIT)
 
-_TITLE = re.compile(r"(?i)(?:(?:dr|mr|mrs|ms|miss|prof)\.? +|/s/ *)?")
-_NEXT_ZH = "性别|年龄|[男女](?:性|[ ,\n\\d]|$)|民族|职业|科室|科别|床号|病区|住院|门诊|病[案历]|电话|手机|联系|身份|出生|日期|时间|关系|签|已|于"
+_TITLE = re.compile(r"(?i)(?:(?:dr|mr|mrs|ms|miss|prof|smt|shri)\.? +|/s/ *)?")
+_NEXT_ZH = (
+    "性别|年龄|[男女](?:性|[ ,\n\\d]|$)|民族|职业|科室|科别|床号|病区|住院|门诊|病[案历]|电话|手机|联系|身份"
+    "|出生|日期|时间|关系|签|已|于"
+)
 _TITLE_ZH = "副?主任|主治|住院医|医[师生]|护[士师]|技师|药师|教授|先生|女士"
 _ZH_NAME = re.compile(
     rf"[{HAN}]{{1,8}}(?:·[{HAN}]{{1,8}}){{1,3}}"
@@ -54,7 +57,8 @@ _LATIN_NAME = re.compile(
 )
 _LOWER_NAME = re.compile(rf"[{LATIN}'-]{{2,24}}(?:,? [{LATIN}'-]{{1,24}}){{0,2}}(?=[\r\n\t;,\"]|  |\Z)")
 _ZH_PHRASE = re.compile(
-    rf"(?:(?!电话|联系|邮编|手机|身份证|[{HAN}]{{2,4}}:)[{HAN}A-Za-z0-9#·()-]|(?<=\d) (?=[{HAN}])(?=[号栋幢室楼])"
+    rf"(?:(?!电话|联系|邮编|手机|身份证|工作单位|[入出]院|(?:住院|门诊|病[案历])号"
+    rf"|[{HAN}]{{2}}:)[{HAN}A-Za-z0-9#·()-]|(?<=\d) (?=[{HAN}])(?=[号栋幢室楼])"
     rf"| (?=\d{{1,4}}[号栋幢室])){{2,80}}"
 )
 _LATIN_PHRASE = re.compile(r"(?:(?!  |[;|\"]| \(|\. [A-Z][a-z]+ [a-z]|,? [A-Za-z]+ ?:)[^\r\n\t\0]){2,120}")
@@ -82,7 +86,7 @@ class LabelledValues:
 
     def _label_before(self, text: str, end: int) -> Label | None:
         window = text[max(0, end - _LABEL_WINDOW) : end]
-        if not any(map(str.isalpha, window[-8:])):
+        if not any(map(str.isalpha, window[-20:])):
             return None
         stripped = _LABEL_END.sub("", window, 1)
         words = _search(_LAST_WORDS, _search(_LABEL_WORDS, stripped))
@@ -108,7 +112,7 @@ class LabelledValues:
             groups = _MORE_GROUPS.match(text, end)
             if (
                 groups
-                and (label.kind in NUMBERS or end - start <= 4)
+                and (label.kind in NUMBERS or end - start <= 5)
                 and not shapes.is_typical(label.kind, match["value"])
             ):
                 end = groups.end()
@@ -164,6 +168,13 @@ def _is_code(label: Label, value: str) -> bool:
     return _may_be(label, value)
 
 
+def _speaks_for_itself(name: str) -> bool:
+    """After "Subject:" or "Family:", ordinary words are no name. Those that are one are left to the tagger."""
+    return shapes.is_typical_name(name) and not (
+        name.isascii() and all(map(lexicon.is_ordinary, re.findall(r"\w+", name)))
+    )
+
+
 def _names(text: str, at: int, label: Label) -> Iterator[Span]:
     """A label may announce several people: 助手：邝某、冼某."""
     while title := _TITLE.match(text, at):
@@ -177,7 +188,7 @@ def _names(text: str, at: int, label: Label) -> Iterator[Span]:
         is_titled = bool(title[0]) or (name in lexicon.SURNAMES and bool(re.match(_TITLE_ZH, text[match.end() :][:4])))
         if shapes.is_placeholder(name) or text[match.end() : match.end() + 1] == ":":
             return
-        if (label.weak or label.needs_person) and not (is_titled or shapes.is_typical_name(name)):
+        if (label.weak or label.needs_person) and not (is_titled or _speaks_for_itself(name)):
             return
         yield _span(at, at + len(name), label)
         mark = re.compile(r" ?[、/] ?").match(text, match.end())

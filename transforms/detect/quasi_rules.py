@@ -9,7 +9,10 @@ from medveil.transforms.dates.spellings import MONTH_NAME, YEAR, read_date
 from medveil.transforms.detect.rule import END, NUMBER_END, NUMBER_START, START, UNIT, Rule
 from medveil.transforms.detect.rules import NOT_A_RECORD
 
-_VERSION_BEFORE = r"(?:版本号?|版本日期|修订日期|批号|批次|\b(?:version|ver|rev|revised|revision|lot|batch)(?: date| no)?)[ :#.(]{0,3}|\bv"
+_VERSION_BEFORE = (
+    r"(?:版本号?|版本日期|修订日期|批号|批次"
+    r"|\b(?:version|ver|rev|revised|revision|lot|batch)(?: date| no)?)[ :#.(]{0,3}|\bv"
+)
 _VERSION_AFTER = r" ?(?:第?.?版|修订版)"
 _DATE_BEFORE = (
     r"(?:[于自从至到在定约]|日期|入院|出院|复查|复诊|预约|截止|\b(?:on|since|from|until|till|thru|through|by|dated?"
@@ -44,8 +47,13 @@ def _is_unlike_a_fraction(text: str) -> bool:
 
 def _has_a_sure_year(text: str) -> bool:
     """3-5-10 is as likely a dose, and 1.2.12 a section."""
-    parts = re.split("[-/._]", text)
-    return len(parts[2]) == 4 or ("/" in text and "_" not in text) or all(len(part) == 2 for part in parts)
+    parts = re.split("[-/._ ]", text)
+    return (
+        len(parts[2]) == 4
+        or ("/" in text and "_" not in text)
+        or (int(parts[2]) > 12 and max(int(parts[0]), int(parts[1])) > 12)
+        or all(len(part) == 2 for part in parts)
+    )
 
 
 def _date(pattern: str, confidence: float, *, not_after: str = "", not_before: str = "", **context: str) -> Rule:
@@ -62,9 +70,28 @@ def _date(pattern: str, confidence: float, *, not_after: str = "", not_before: s
 
 _ALONE = rf"{NUMBER_START}(?<!\d[-/:])"
 _NO_MORE = rf"{NUMBER_END}(?![-/:]\d)"
-_NOT_IN_A_NUMBER = rf"(?<![\d.])(?<!{NUMERAL})"
+_NOT_IN_A_NUMBER = rf"(?<![\d.])(?!(?<={NUMERAL}){NUMERAL})"
+
+_SPOKEN_DAY = (
+    "(?:twenty|thirty)?[ -]?(?:first|second|third|(?:four|fif|six|seven|eigh|nin)(?:th|e?teenth)|thirteenth|tenth"
+    "|eleventh|twelfth|twentieth|thirtieth)"
+)
 
 DATE_RULES = [
+    # These two cannot be moved, and are redacted.
+    Rule(
+        Kind.DATE,
+        "(?:[正冬腊]|(?<=[农阴]历)[一二三四五六七八九十]{1,2})月[初十廿二三][一二三四五六七八九十]{1,2}"
+        "|[一二三四五六七八九十]{1,2}月初[一二三四五六七八九十](?![一-鿿]?[天次周])",
+        0.96,
+    ),
+    Rule(
+        Kind.DATE,
+        rf"(?i){START}(?:{MONTH_NAME} (?:the )?{_SPOKEN_DAY}|(?=[a-z]){_SPOKEN_DAY} of {MONTH_NAME}){END}",
+        0.8,
+        not_before=" (?:[a-z]+(?:ed|ly)|be|try|need)\\b",
+    ),
+    _date(rf"{_ALONE}(?:1[01]\d([-/.])[01]\d\1[0-3]\d){_NO_MORE}", 0.75, not_before=UNIT, not_after=_MEASURE_BEFORE),
     _date(rf"(?<!\d){spellings.YEAR_FIRST}(?:(?!\d)|(?=\d\d:\d\d))", 0.95),
     _date(rf"{_NOT_IN_A_NUMBER}{spellings.CHINESE}(?<=[日号])", 0.95),
     _date(rf"{_NOT_IN_A_NUMBER}{spellings.CHINESE}(?!\d|{NUMERAL}|[.-]\d)", 0.8, not_before=UNIT),

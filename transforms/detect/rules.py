@@ -11,12 +11,13 @@ from medveil.transforms.fields.folding import HAN
 
 # Codes of products, diseases and documents look like record numbers.
 NOT_A_RECORD = (
-    r"(?:批号|批次|准字|文号|注册证号?|注准|注进|编码|代码|型号|货号|版本|标准|规格|[¥$£€]|金额|费用?|计数|载量"
+    r"(?:批号|批次|准字|文号|注册证号?|注准|注进|(?<!儿童|人员|个人|患者)编码|代码|型号|货号|版本|标准|规格|[¥$£€]"
+    r"|金额|费用?|计数|载量"
     r"|定量|合计|共计"
     r"|\b(?:lot|batch|ndc|cpt|hcpcs|icd\S*|snomed|sct|loinc|rxnorm|rxcui|cui|pmid|doi|isbn|omim|code|model|catalog|cat"
     r"|version|protocol|trial|count|load|titer|total|platelets?|plt|wbc|rna|dna|hcg)(?: ?(?:no|number|id|of|was|is"
     r"|ct))?)"
-    r"[ :#.为是=(]{0,4}"
+    r"[ :#.为是=(]{0,4}(?:[A-Z]{1,3}-)?"
 )
 _PUBLIC_CODE = re.compile(r"(?:NCT|ChiCTR|ISRCTN|PMC|PMID|rs|N[MCGPR]_?|ENS[GT]|COS[MV]|GB|WS|YY|ISO|HP|CHEMBL)-?\d")
 _STANDARDS_HOST = re.compile(
@@ -30,6 +31,7 @@ _STREET_TYPES = (
 )
 _STATES = "|".join(lexicon.US_STATES)
 _CITY_STATE_ZIP = rf"(?:[A-Z][A-Za-z.'-]{{1,20}},? ){{1,3}}(?:{_STATES}),? {{1,2}}\d{{5}}(?:-\d{{4}})?{END}"
+_SPOKEN_DIGIT = "(?:zero|oh|one|two|three|four|five|six|seven|eight|nine)"
 _PROVINCES = "京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼"
 
 
@@ -61,7 +63,11 @@ SURE_RULES = [
     Rule(Kind.PHONE, _number(rf"(?:{shapes.LANDLINE})(?:(?:转|-|分机)\d{{2,5}})?"), 0.9, not_after=NOT_A_RECORD),
     Rule(Kind.PHONE, _number(rf"{shapes.US_PHONE}(?:,? ?(?:x|ext\.?) ?\d{{1,5}})?"), 0.9, not_after=NOT_A_RECORD),
     Rule(Kind.PHONE, _number(r"\+[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\) ?)?\d(?:[ .-]?\d){6,11}"), 0.85, not_after=r"[\d:]"),
-    Rule(Kind.PHONE, _number(r"[48]00-\d{3,4}-\d{3,4}|1[3-9]\d\*{4}\d{4}"), 0.8),
+    Rule(
+        Kind.PHONE,
+        _number(r"[48]00-\d{3,4}-\d{3,4}|1[3-9]\d\*{4}\d{4}|0[127]\d{3} \d{3} ?\d{3}|0\d{2,3} \d{3,4} \d{4}"),
+        0.8,
+    ),
     Rule(Kind.EMAIL, rf"(?<![A-Za-z0-9._%+-]){shapes.EMAIL}", 0.99),
     Rule(
         Kind.CODE,
@@ -82,6 +88,15 @@ SURE_RULES = [
         rf"[{_PROVINCES}][A-HJ-Z][ ·.-]?[A-HJ-NP-Z0-9]{{5,6}}{END}",
         0.85,
         lambda plate: shapes.digits_in(plate) >= 2,
+    ),
+    Rule(Kind.PHONE, "[一幺][三四五六七八九](?: ?[〇零一幺二三四五六七八九]){9}", 0.9),
+    Rule(Kind.CODE, "(?<![〇零一幺二三四五六七八九])(?!一二三四五)[〇零一幺二三四五六七八九]{6,20}", 0.8),
+    Rule(Kind.CODE, rf"(?i){START}(?:{_SPOKEN_DIGIT}[ ,-]{{1,2}}){{6,19}}{_SPOKEN_DIGIT}{END}", 0.8),
+    Rule(
+        Kind.CODE,
+        r"(?<![A-Za-z0-9@./:-])(?:[a-z0-9-]{1,40}\.){1,4}(?:com|org|net|edu|gov|cn|io|uk)/[A-Za-z0-9_/?=&%#~+-]{2,200}",
+        0.85,
+        lambda url: not _STANDARDS_HOST.match(f"http://{url}"),
     ),
     Rule(Kind.CODE, rf"{START}wxid_[A-Za-z0-9_-]{{4,30}}", 0.95),
 ]
@@ -115,7 +130,7 @@ PROSE_RULES = [
         after=r"(?:[拨打]|致电|联系|\b(?:call|called|reached?|paged?|text|dial)(?: \w+){0,3})[ :]{0,2}",
         not_before=UNIT,
     ),
-    Rule(Kind.PHONE, rf"(?<![A-Za-z0-9])(?<!\d )(?:x|(?i:ext)\.? ?)\d{{4,5}}{NUMBER_END}", 0.7, not_before=UNIT),
+    Rule(Kind.PHONE, rf"(?<![A-Za-z0-9])(?<!\d )(?:[xX]|(?i:ext)\.? ?)\d{{4,5}}{NUMBER_END}", 0.7, not_before=UNIT),
     Rule(
         Kind.CODE,
         r"(?i:微信|wechat|qq|vx|抖音|支付宝|user ?name|user ?id|login|handle)(?:[账帐]?号码?| ?id)?(?:[ :(\"“]{1,3}"

@@ -1,6 +1,5 @@
 """Turn findings, and the vault's mappings, into the dictionary's rows."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -13,17 +12,12 @@ from medveil.schemas.segments import Column
 from medveil.schemas.settings import Settings
 from medveil.transforms.batches import shard_of
 from medveil.transforms.dictionary.canonical import canonical
+from medveil.transforms.dictionary.name_parts import name_parts
 from medveil.transforms.dictionary.reach import reach_of
-from medveil.transforms.fields import lexicon
-from medveil.transforms.fields.folding import HAN, LATIN
 from medveil.transforms.records.shards import Row
 
 _KIND_ORDER = {kind: len(Kind) - number for number, kind in enumerate(Kind)}  # a patient outranks a doctor
 _STORED_CONFIDENCE = 0.97  # an earlier run's kind yields only to a field's name
-_NAME_PART = re.compile(rf"[{LATIN}][{LATIN}']+|(?<=·)[{HAN}]{{2,}}|[{HAN}]{{2,}}(?=·)")
-_NOT_A_PART = re.compile(
-    "(?i)dr|mrs?|ms|miss|prof|md|rn|np|pa|do|phd|jr|sr|iii?|v[ao]n|de[lr]?|[dl]a|di|bin|of|and|the"
-)
 
 
 def _rank(kind: Kind, confidence: float) -> int:
@@ -59,34 +53,26 @@ class EntryCollector:
         if kind in self._kept:
             return
         family, name, rank, allowed = FAMILY[kind], kind.value, _rank(kind, confidence), self._allowed[kind]
+        parts: set[str] = set()
         for spelling in spellings:
             value = canonical(kind, spelling)
             if value in allowed:
                 continue
             self._rows.append((family, value, name, spelling, rank, reach_of(kind, value, spelling, confidence)))
-            for part, most in _parts_of(spelling, value) if kind in PEOPLE else ():
-                part_value = canonical(kind, part)
-                reach = min(most, reach_of(kind, part_value, part, confidence))
-                if part_value not in allowed:
-                    self._rows.append((family, part_value, name, part, rank - 64, reach))
+            if kind in PEOPLE:
+                parts.update(name_parts(spelling))
+        # Each part is a value of its own, since people share them. A given name is often a word, too.
+        for part in parts:
+            value = canonical(kind, part)
+            reach = min(
+                reach_of(kind, value, part, confidence), Reach.IN_CONTEXT if len(part) < 3 else Reach.EVERYWHERE
+            )
+            if value not in allowed:
+                self._rows.append((family, value, name, part, rank - 64, reach))
 
     def table(self) -> pa.Table:
         columns = dict(zip(ENTRY_SCHEMA.names, zip(*self._rows, strict=True), strict=False))
         return merge([_table(columns, len(self._rows))])
-
-
-def _parts_of(spelling: str, value: str) -> Iterator[tuple[str, Reach]]:
-    """A person also goes by one name alone. Each is a value of its own, since people share them."""
-    if not spelling.isalpha():
-        parts = [part for part in _NAME_PART.findall(spelling) if not _NOT_A_PART.fullmatch(part)]
-        yield from ((part, Reach.EVERYWHERE) for part in parts if part != spelling)
-    if (
-        len(value) > 2
-        and not value.isascii()
-        and (surname := lexicon.surname_of(value))
-        and len(value) - len(surname) == 2
-    ):
-        yield value[-2:], Reach.IN_CONTEXT
 
 
 def _table(columns: dict[str, Iterable[object]], length: int) -> pa.Table:

@@ -10,16 +10,20 @@ from medveil.schemas.kinds import KEYS, NUMBERS, PEOPLE, Kind
 from medveil.schemas.segments import Field, Form
 from medveil.schemas.settings import Settings
 from medveil.transforms.batches import Joined
-from medveil.transforms.dictionary import context
+from medveil.transforms.detect import context
 from medveil.transforms.dictionary.canonical import canonical
+from medveil.transforms.dictionary.pinyin import PinyinFinder
 from medveil.transforms.dictionary.words import WordFinder
+from medveil.transforms.fields import lexicon
 from medveil.transforms.fields.folding import HAN, LATIN, fold, has_han
 from medveil.transforms.fields.vocabulary import may_hold_keys
 
 Known = tuple[Kind, Reach]
 
 _CONFIDENCE = {Reach.EVERYWHERE: 0.9, Reach.IN_CONTEXT: 0.8}
+_PINYIN_CONFIDENCE = 0.97  # outranks a label, so that the spelling gets its owner's pseudonym
 _MOST_RUNS = 8
+_TITLE = re.compile("副?主任|医生|大夫|医师|护士|教授|院长|老师|先生|女士|小姐|阿姨|大爷|大妈|爷爷|奶奶")
 _RUN = re.compile("[A-Za-z0-9]+")
 _CHAIN = re.compile(
     r"(?<![A-Za-z0-9])(?=[A-Za-z_./-]{0,24}\d)(?=[A-Za-z0-9_./-]{6})[A-Za-z0-9]++(?:[-_./][A-Za-z0-9]++)*+"
@@ -58,7 +62,10 @@ class Matcher:
         self._chinese_names = {
             fold(value): value for value, known in self.people.items() if known[1] and has_han(value)
         }
-        self._has_latin_names = len(self._chinese_names) < len(self.people)
+        self._has_latin_names = not all(map(has_han, self.people))
+        self._pinyin = PinyinFinder(
+            [name for name in self._chinese_names.values() if self.people[name][1] is Reach.EVERYWHERE]
+        )
         self._words = WordFinder({*self._chinese_names, *self._phrases})
 
     def find(self, texts: Sequence[str], field: Field) -> dict[int, list[Span]]:
@@ -66,7 +73,7 @@ class Matcher:
         joined = Joined(texts)
         text = fold(joined.text)
         is_path = field.form is Form.PATH
-        spans = [*self._find_codes(text, is_path), *self._find_words(text, is_path)]
+        spans = [*self._find_codes(text, is_path), *self._find_words(text, is_path), *self._find_chinese_variants(text)]
         if self._has_latin_names:
             spans += self._find_latin_names(text, is_path)
         found = joined.share_out(spans)
@@ -113,6 +120,22 @@ class Matcher:
             )
             if is_plain or context.says_person(text, start, end) or (is_path and _stands_alone(text, start, end)):
                 yield _span(start, end, known, self._chinese_names[word])
+
+    def _find_chinese_variants(self, text: str) -> Iterator[Span]:
+        """Find names in pinyin, as a surname with a title, and spaced out."""
+        for start, end, person in self._pinyin.find(text):
+            kind = self.people[person][0] if person else Kind.NAME
+            yield Span(start, end, kind, Detector.DICTIONARY, _PINYIN_CONFIDENCE, person)
+        for title in _TITLE.finditer(text):
+            end = title.start()
+            for start in (end - 2, end - 1):
+                surname = text[max(0, start) : end]
+                if (
+                    surname in self.people
+                    and surname in lexicon.SURNAMES
+                    and context.is_surname(text, end - len(surname), end)
+                ):
+                    yield _span(end - len(surname), end, self.people[surname], surname)
         for match in _SPACED_NAME.finditer(text):
             for end in range(match.end(1), match.start() + 2, -1):
                 name = self._chinese_names.get(text[match.start() : end].replace(" ", ""))
@@ -143,8 +166,13 @@ class Matcher:
                     yield _span(start, words[last][1], self.people[whole], whole)
             known = self.people[value]
             if known[1] and not context.says_eponym(text, end):
+                is_named = (
+                    len(value) > 3 and value not in lexicon.ORDINARY_WORDS and context.is_capitalized_alone(text, start)
+                )
                 is_cued = text[start].isupper() and (
-                    context.says_person(text, start, end) or (is_path and len(value) > 3)
+                    (is_named and lexicon.is_ordinary(value))
+                    or context.says_person(text, start, end)
+                    or (is_path and len(value) > 3)
                 )
                 if known[1] is Reach.EVERYWHERE or is_cued:
                     yield _span(start, end, known, value)

@@ -18,7 +18,10 @@ def reach_of(kind: Kind, value: str, spelling: str, confidence: float) -> Reach:
     if kind in PEOPLE:
         if len(value) < 2 or "*" in value:
             return Reach.NOWHERE
-        is_ambiguous = value in lexicon.ORDINARY_WORDS or value in _REGIONS or (len(value) < 4 and value.isascii())
+        is_one_word = len(value) == len(spelling) or not value.isascii()
+        is_ambiguous = (
+            value in _REGIONS or (len(value) < 4 and value.isascii()) or (is_one_word and lexicon.is_ordinary(value))
+        )
         return Reach.IN_CONTEXT if is_ambiguous or confidence < DOUBTFUL else Reach.EVERYWHERE
     if confidence < DOUBTFUL or kind is Kind.EMAIL:  # a rule finds every e-mail address
         return Reach.NOWHERE
@@ -32,6 +35,6 @@ def reach_of(kind: Kind, value: str, spelling: str, confidence: float) -> Reach:
         return Reach.NOWHERE
     if value.isdigit():
         return Reach.EVERYWHERE if len(value) >= 10 else Reach.IN_CONTEXT
-    if value.isalpha() and (has_han(value) or value.lower() in lexicon.ORDINARY_WORDS):
+    if value.isalpha() and (has_han(value) or lexicon.is_ordinary(value)):
         return Reach.NOWHERE
     return Reach.EVERYWHERE

@@ -65,10 +65,16 @@ RULES: list[tuple[str, Label]] = [
     ),
     ("(?:version|revision|published) date|(?:lot|batch|bed|room|row|line|seq|model|version) no", Label(Kind.TEXT)),
     ("(?:gestational|bone|gest) age|(?:prothrombin|thromboplastin|bleeding|clotting|wait) time", Label(Kind.TEXT)),
-    ("ssn|social security(?: no)?|ss no|passport(?: no| id)?|id card(?: no| id)?|idcard|^id no", Label(Kind.ID)),
+    (
+        "ssn|soc(?:ial)? sec(?:urity)?(?: no)?|ss no|passport(?: no| id)?|id card(?: no| id)?|idcard|^id no",
+        Label(Kind.ID),
+    ),
     ("(?:national|resident|citizen|state|government|tax|military) (?:id|id no)|(?:cert|identity) no", Label(Kind.ID)),
     ("(?:drivers?|driver s|driving) license(?: no| id)?|license no|^drivers|dl no|nhs(?: no)?|itin", Label(Kind.ID)),
-    ("(?:phone|mobile|fax|pager|cellphone)(?: (?:no|home|work|cell|mobile))?|(?:contact|cell) no", Label(Kind.PHONE)),
+    (
+        "(?:phone|mobile|fax|pager|pgr|beeper|bleep|cellphone)(?: (?:no|home|work|cell|mobile))?|(?:contact|cell) no",
+        Label(Kind.PHONE),
+    ),
     ("(?:callback|call back|home|work) no", Label(Kind.PHONE)),
     ("^cell|callback|ext|extension|ph", Label(Kind.PHONE, weak=True)),
     ("email(?: address| id)?", Label(Kind.EMAIL)),
@@ -78,7 +84,7 @@ RULES: list[tuple[str, Label]] = [
         f"|mbi|hicn",
         Label(Kind.INSURANCE),
     ),
-    ("medicare|medicaid|policy|insurance", Label(Kind.INSURANCE, weak=True)),
+    ("medicare|medicaid|policy|insurance|subscriber|rx group", Label(Kind.INSURANCE, weak=True)),
     ("(?:credit|debit|bank|payment) (?:card|account)(?: no)?|card no|iban|routing no", Label(Kind.CARD)),
     (f"(?:inhos|inhosp|inpatient|inp|admission|adm|admit|hadm|stay|icustay) {_KEY}", Label(Kind.ADMISSION)),
     (
@@ -100,11 +106,14 @@ RULES: list[tuple[str, Label]] = [
     ),
     (
         f"(?:account|claim|invoice|receipt|serial|device|plate|vehicle|auth|authorization|confirmation|reference|ref"
-        f"|tracking|ticket|certificate|student|wechat) {_KEY}|license plate|vin|udi|imei|(?:ip|mac) address|^ip",
+        f"|tracking|ticket|band|run|incident|booking|inmate|intake|certificate|student|wechat) {_KEY}|license plate"
+        f"|vin|udi|imei|(?:ip"
+        f"|mac) address|^ip",
         Label(Kind.CODE),
     ),
     (
-        "account|serial|sn|s n|plate|claim|license|specimen|case|chart|visit|acc|fin|wechat|handle|user",
+        "account|serial|sn|s n|plate|claim|license|specimen|case|chart|visit|acc|fin|wechat|handle|user|ref"
+        "|registration",
         Label(Kind.CODE, weak=True),
     ),
     ("^id|^key", Label(Kind.RECORD, weak=True, needs_person=True)),
@@ -150,10 +159,16 @@ RULES: list[tuple[str, Label]] = [
     (r"age(?: (?:in )?(?:years?|yrs?|y)| at(?: \w+){1,2})?|aged", Label(Kind.AGE)),
     ("sex(?: code| name| source value)?", Label(Kind.SEX)),
     (
-        "(?:drug|medication|medicine|med|test|item|product|procedure|diagnosis|dept|department|ward|unit|file|field"
-        "|column|table|generic|brand|lab|panel|code|display|vaccine|allergen|disease) name"
-        "|diagnosis|department|dept|ward|race|ethnicity|marital|occupation|height|weight|bmi|allergies|notes?"
-        "|comments?|remarks?|description|result|units?|value|amount|cost|fee|price|dose|quantity|item|^test|^code",
+        "(?:drug|medication|medicine|med|test|product|procedure|diagnosis|dept|department|unit|generic|brand|lab|panel"
+        "|vaccine|allergen|allergy|disease|condition|organism|analyte|gene|race|ethnicity|language|occupation|route)s?"
+        "(?: name| code)?",
+        Label(Kind.TEXT, holds_terms=True),
+    ),
+    (
+        "(?:item|ward|file|field"
+        "|column|table|code|display) name"
+        "|ward|marital|height|weight|bmi|allergies|notes?"
+        "|comments?|remarks?|description|result|value|amount|cost|fee|price|dose|quantity|item|^code",
         Label(Kind.TEXT),
     ),
 ]

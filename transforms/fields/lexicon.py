@@ -1,6 +1,9 @@
 """The word lists in `data/`."""
 
+import functools
 from importlib.resources import files
+
+from medveil.transforms.fields.known_words import WordClass, known_words
 
 
 def _words(name: str) -> list[str]:
@@ -19,3 +22,13 @@ US_STATES = tuple(_words("us_states"))
 def surname_of(name: str) -> str:
     """Return the Chinese surname that the text starts with, or nothing."""
     return next((name[:size] for size in (2, 1) if name[:size] in SURNAMES), "")
+
+
+@functools.lru_cache(maxsize=100_000)
+def is_ordinary(word: str) -> bool:
+    """Say whether a name is also an everyday or medical word."""
+    word = word.lower()
+    if word in ORDINARY_WORDS:
+        return True
+    found = known_words().class_of(word)
+    return found in (WordClass.COMMON, WordClass.MEDICAL) or (found is WordClass.RARE and word.isascii())

@@ -113,7 +113,7 @@ def is_typical_name(value: str) -> bool:
     if _CHINESE_NAME.fullmatch(value):
         name = value.replace(" ", "")
         surname = lexicon.surname_of(name)
-        return bool(surname) and len(name) - len(surname) <= 2 and name not in lexicon.ORDINARY_WORDS
+        return bool(surname) and len(name) - len(surname) <= 2 and not lexicon.is_ordinary(name)
     if _LATIN_NAME.fullmatch(value):
         return len(value) > 2 and not _NOT_NAME_WORDS.search(value)
     return bool(_DOTTED_NAME.fullmatch(value))

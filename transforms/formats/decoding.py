@@ -10,7 +10,7 @@ import charset_normalizer
 
 from medveil.schemas.errors import Unreadable
 
-_CANDIDATES = ["utf_8", "gb18030", "cp950", "cp1252", "utf_16_le", "utf_16_be", "utf_16"]
+_CANDIDATES = ["utf_8", "gb18030", "cp1252", "cp950", "utf_16_le", "utf_16_be", "utf_16"]
 _BOM = "\ufeff"
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19]")
 _SAMPLE_BYTES = 1 << 18
@@ -70,7 +70,7 @@ def _rarity(character: str) -> float:
     """GB2312 and Big5 both put their common characters first."""
     simplified, traditional = character.encode("gb2312", "ignore"), character.encode("big5", "ignore")
     if character in "àáâäãåçèéêëíîïñóôöõøùúûüßÉÖÜ°µ±×’‘“”–—•…·®©£€§½²³\xa0":
-        return 0.1
+        return 0 if character in "°µ" else 0.1
     if (
         b"\xb0" <= simplified < b"\xd8"
         or b"\xa4\x40" <= traditional < b"\xc6\x80"

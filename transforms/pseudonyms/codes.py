@@ -38,6 +38,9 @@ class Codes:
         self._key = key
         self._listed = {(row["family"], row["value"]): row["code"] for table in exceptions for row in table.to_pylist()}
 
+    def is_listed(self, family: str, value: str) -> bool:
+        return (family, value) in self._listed
+
     def of(self, family: str, value: str) -> str:
         code: str = self._listed.get((family, value)) or keyed_code(self._key, family, value)
         return code

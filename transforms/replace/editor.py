@@ -24,6 +24,7 @@ class Editor:
     ) -> None:
         self.matcher = matcher
         self._codes, self._language, self._quasi = codes, language, settings.quasi
+        self._only_listed_codes = settings.policy.codes == "random"
         self._strategies = settings.identifiers.strategies()
         self._allowed = Allowed(settings).by_kind
         self._dates = DateReplacer(settings.quasi, date_offset(key), first_run)
@@ -96,7 +97,13 @@ class Editor:
         elif kind is Kind.AGE and self._quasi.ages != "keep":
             new = None if self._quasi.ages == "redact" else cap_age(text, self._quasi.ages == "band")
         elif kind is Kind.POSTAL and self._quasi.postal != "keep":
-            new = None if self._quasi.postal == "redact" else shorten_postal_code(text)
+            new = (
+                None
+                if self._quasi.postal == "redact"
+                else shorten_postal_code(
+                    text, "0" if _fills_field(span, value, field) or field.form is Form.PATH else "*"
+                )
+            )
         elif kind is Kind.SEX and self._quasi.sex == "redact":
             new = None
         elif kind is Kind.BLANK:
@@ -111,7 +118,7 @@ class Editor:
             return text
         if strategy == "mask":
             return mask(kind, text, "x" if field.form is Form.PATH else "*")  # Windows forbids * in names
-        if strategy == "redact":
+        if strategy == "redact" or (self._only_listed_codes and not self._codes.is_listed(FAMILY[kind], value)):
             return redaction(kind, language)
         code = self._codes.of(FAMILY[kind], value)
         if is_whole and (kind in KEYS or field.form is Form.NUMBER) and value.isdigit():

@@ -27,11 +27,11 @@ def cap_age(text: str, to_decade: bool) -> str:
     return same_width(text, str(int(new)).zfill(len(folded) if folded[0] == "0" else 0))
 
 
-def shorten_postal_code(text: str) -> str:
-    """Zeros stand for the rest, so that the code keeps its type and length."""
+def shorten_postal_code(text: str, filler: str) -> str:
+    """The code keeps its length, and with zeros as the filler its type."""
     folded = fold(text)
     # A spreadsheet drops the leading zero of 02139.
     shown = 2 if len(folded) == 4 else 3
-    if re.fullmatch(r"\d{5}(?:-?\d{4})?", folded) and folded[:3] in _SPARSE_ZIP_AREAS and folded[0] == "0":
+    if re.fullmatch(r"\d{5}(?:-?\d{4})?", folded) and folded[:3] in _SPARSE_ZIP_AREAS:
         shown = 0
-    return text[:shown] + re.sub(r"\w", lambda match: same_width(match[0], "0"), text[shown:])
+    return text[:shown] + re.sub(r"\w", lambda match: same_width(match[0], filler), text[shown:])

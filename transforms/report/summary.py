@@ -41,7 +41,12 @@ def summarize(run_id: str, job: Job, outcomes: Iterable[Outcome], hints: Counter
         medveil_version=version("medveil"),
         key="new" if job.new_key else "reused",
         profile=job.settings.profile,
-        treatment={**job.settings.identifiers.model_dump(), **quasi, "codes": job.settings.policy.codes},
+        treatment={
+            **job.settings.identifiers.model_dump(),
+            **quasi,
+            "codes": job.settings.policy.codes,
+            "tagger": job.settings.tagger.model,
+        },
         documents_submitted=len(outcomes),
         documents_output=statuses[Status.DELIVERED],
         documents_held=statuses[Status.HELD],

@@ -35,6 +35,8 @@ _IDENTIFIER_BEFORE = re.compile(
 )
 _NOT_AN_IDENTIFIER_BEFORE = re.compile(rf"(?i)(?:{NOT_A_RECORD})\Z")
 _UNIT = re.compile(UNIT)
+_AFTER_DIGITS = re.compile(r"(?<=\d[.:])\d").match
+_BEFORE_DIGITS = re.compile(r"(?<=\d)[.:/]\d").match
 _IN_A_DECIMAL = re.compile(r"(?<=\d\.)|\d+\.\d").match
 
 # Words that end with a surname's character: 每周平均 holds no 周平.
@@ -48,11 +50,22 @@ _ENDING_WORDS = re.compile(
     r"|[血气导胃尿食插置]管|[简清名账]单|[完安齐]全|[说证表声不]明|[水持]平|[检复调抽筛]查|[时片阶手节]段"
     r"|[缓了理分溶]解|[容轻]易|[\d十百千]万|[现资基押]金"
 )
-_GRAMMATICAL = frozenset("于余何任曾向常和应方高时周左全都过从来初无")
+_GRAMMATICAL = frozenset("于余何任曾向常和应方高时周左全都过从来初无由位那别管班经门区")
+_CAPITALIZED_ALONE = re.compile(r"(?<=[a-z]{2} )[A-Z][a-z]+(?![a-z]|[ -][A-Z\d])").match
 
 
 def says_person(text: str, start: int, end: int) -> bool:
     return bool(_PERSON_BEFORE.search(text, max(0, start - _WINDOW), start) or _PERSON_AFTER.match(text, end))
+
+
+def is_capitalized_alone(text: str, start: int) -> bool:
+    """Say whether a word has a capital that no sentence or heading explains."""
+    return bool(_CAPITALIZED_ALONE(text, start))
+
+
+def is_surname(text: str, start: int, end: int) -> bool:
+    """Say whether the characters before a title are a surname, unlike those in 向医生 and 夜班护士."""
+    return text[start:end] not in _GRAMMATICAL and not (start and lexicon.is_ordinary(text[start - 1 : end]))
 
 
 def says_eponym(text: str, end: int) -> bool:
@@ -72,9 +85,17 @@ def says_identifier(text: str, start: int, end: int) -> bool:
     left = max(0, start - _WINDOW)
     return bool(
         _IDENTIFIER_BEFORE.search(text, left, start)
-        and not _NOT_AN_IDENTIFIER_BEFORE.search(text, left, start)
+        and not says_product_code(text, start)
         and not _UNIT.match(text, end)
     )
+
+
+def says_product_code(text: str, start: int) -> bool:
+    return bool(_NOT_AN_IDENTIFIER_BEFORE.search(text, max(0, start - _WINDOW), start))
+
+
+def cuts_a_number(text: str, start: int, end: int) -> bool:
+    return bool(_AFTER_DIGITS(text, start) or _BEFORE_DIGITS(text, end))
 
 
 def is_in_a_decimal(text: str, start: int) -> bool:

@@ -1,0 +1,37 @@
+"""Tables as people really make them, through the whole job."""
+
+import pytest
+from support import ID, NAME, PHONE, marks, run
+
+TABLES = {
+    "title.csv": f"住院名单,,\n,,\n姓名,电话,血钾\n⟦{NAME}⟧,⟦{PHONE}⟧,4.10\n合计,,1\n",
+    "two_headers.csv": "患者,,检验\n姓名,住院号,结果\n⟦鲁小满⟧,⟦Z220418⟧,7.7\n",
+    "keys_then_words.csv": "PTT_NM,INHOS_NO\n患者姓名,住院号\n⟦路见青⟧,⟦Z220419⟧\n",
+    "headless.csv": f"⟦盛国栋⟧,⟦{ID}⟧,肺炎\n⟦包玉梅⟧,⟦420106198803127715⟧,胃炎\n",
+    "stacked.csv": "姓名,血钠\n⟦樊志远⟧,139\n\n项目,就诊号,费用\n胸片,⟦V8800213⟧,120\n",
+    "form.csv": f"姓名,⟦栾晓东⟧,性别,男\n住院号,⟦Z220420⟧,联系电话,⟦{PHONE}⟧\n诊断,肺炎,体温,38.2\n",
+    "form_of_two.csv": "Patient name,⟦Imre Halloran⟧\nMRN,⟦H5520917⟧\nPotassium,4.1\n",
+    "transposed.csv": "姓名,⟦齐文秀⟧,⟦骆建平⟧\n住院号,⟦Z220421⟧,⟦Z220422⟧\n血糖,5.1,6.2\n",
+    "items.csv": "ITM_NM,ITM_VLU\n姓名,⟦巩丽娜⟧\n体温,36.5\n住院号,⟦Z220423⟧\n",
+    "label_as_value.csv": "姓名,随访方式,血小板\n⟦柯永强⟧,电话,2560000\n⟦梅秀芝⟧,电话,1980000\n",
+    "footer.csv": "序号,项目,数量\n1,纱布,3\n制表人：,⟦房立新⟧,\n",
+    "pivot.csv": "姓名,⟪2024-03-01⟫,⟪2024-03-02⟫\n⟦汤桂兰⟧,5.6,6.1\n",
+    "lists.csv": f"家属姓名,电话\n⟦舒小琴⟧、⟦甘志强⟧,⟦{PHONE}⟧/⟦0571-88123456⟧\n⟦毕春生⟧(儿子),无\n",
+    "wrapped_numbers.csv": f"身份证号,住院号\n'⟦{ID}⟧,⟪220418⟫.0\n",
+    "odd_numbers.csv": '电话\n"⟦13,605,718,842⟧"\n⟦136_057_188_43⟧\n',
+    "durations.csv": "凝血酶原时间,采样时间\n12.5,⟪2024-03-18⟫ 08:30\n3.18,08:30\n",
+    "herbs.csv": "甲,乙\n黄芪,15\n白芍,10\n陈皮,6\n杜仲,9\n",
+    "table.md": f"| 姓名 | 电话 |\n|:--|--:|\n| ⟦屈海波⟧ | ⟦{PHONE}⟧ |\n\n| 项目 | 内容 |\n|---|---|\n| 病案号 "
+    "| ⟦B7700218⟧ |\n",
+    "saved_as_text.txt": "姓名\t病案号\t结果\n⟦卓玉珍⟧\t⟪7700219⟫\t阴性\n",
+}
+
+
+@pytest.fixture(scope="module")
+def done(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("layout"), TABLES, config={"tagger": {"model": "off"}})
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_only_identifiers_change(done, name):
+    marks(TABLES[name], done.text(name))

@@ -1,0 +1,71 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import NAME, context_for, edits_replacing, read_document
+
+from medveil.transforms.formats import delimited, prose
+from medveil.transforms.records.vault import revert
+
+CELLS = st.lists(st.sampled_from([NAME, "a", "5.60", " ", '"', ",", ";", "\n", "\r\n", "😀", "\t"]), max_size=4).map(
+    "".join
+)
+
+
+@given(
+    st.lists(st.lists(CELLS, min_size=1, max_size=3), max_size=5),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(["utf-8", "utf-8-sig", "gb18030", "utf-16"]),
+)
+def test_a_planted_name_goes_and_every_other_byte_stays(rows, separator, quoting, codec):
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter=separator, quoting=quoting).writerows([["姓名", "电话", "备注"], *rows])
+    document = read_document("t.csv", buffer.getvalue().encode(codec))
+    values = {value for column in document.columns for value in column.values}
+    assert values == {cell for row in rows for cell in row if cell.strip()} | {"姓名", "电话", "备注"}
+    content, (reversal,) = document.write(edits_replacing(document, NAME, "X-1"))
+    assert content == buffer.getvalue().replace(NAME, "X-1").encode(codec)
+    assert revert(content.decode(codec), reversal) == buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"sep=;\n姓名;值\n{NAME};1,5\n",
+        f"姓名，值\n{NAME}，1\n",
+        f'姓名,身高\n甲,5"4\n{NAME},6"1\n',
+        f'备注,姓名\n"未闭合,甲\n无,{NAME}\n',
+        f'备注,姓名\n"他说\\"好\\", 走了",{NAME}\n',
+        f'备注, 姓名\n无, "{NAME}"\n',
+        f"姓名,值\r{NAME},1\r",
+    ],
+)
+def test_odd_dialects_keep_the_name_under_its_header(text):
+    (column,) = [column for column in read_document("t.csv", text).columns if NAME in column.values]
+    assert column.field.name == "姓名"
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "gb18030", "utf-16"])
+def test_a_large_table_is_cut_between_rows_and_keeps_its_header(monkeypatch, codec):
+    monkeypatch.setattr(delimited, "_STRETCH_BYTES", 101)
+    content = ("名单\r\n姓名,备注\r\n" + f'{NAME},"一行\r\n又一行"\r\n' * 50).encode(codec)
+    context = context_for("t.csv")
+    stretches = list(delimited.Delimited().split(io.BytesIO(content), len(content), context))
+    documents = [
+        delimited.Delimited().read(content[start : start + size], context, layout) for start, size, layout in stretches
+    ]
+    assert len(stretches) > 5
+    names = [column for document in documents for column in document.columns if NAME in column.values]
+    assert {column.field.name for column in names} == {"姓名"} and sum(column.counts[0] for column in names) == 50
+    assert b"".join(document.write([{}] * len(document.columns)).content for document in documents) == content
+
+
+def test_long_prose_is_not_cut_inside_a_table_or_after_a_label(monkeypatch):
+    monkeypatch.setattr(prose, "_STRETCH_BYTES", 60)
+    content = ("病情平稳。\n姓名：\n甲\n| 姓名 |\n| 乙 |\n\n" * 30).encode()
+    stretches = list(prose.Prose().split(io.BytesIO(content), len(content), context_for("t.md")))
+    assert len(stretches) > 5 and sum(stretch.size for stretch in stretches) == len(content)
+    assert not [start for start, _, _ in stretches if content[start:].decode().startswith(("甲", "| 乙"))]

@@ -1,0 +1,1 @@
+"""Train the built-in tagger. Not part of the installed package."""

@@ -1,0 +1,150 @@
+"""New values for the marks, in the shape of the old ones, so that only the context can be learnt."""
+
+import importlib
+import itertools
+import random
+import re
+from collections import defaultdict
+
+from medveil.schemas.kinds import PEOPLE, Kind
+from medveil.transforms.fields import lexicon
+from medveil.transforms.fields.folding import LATIN, has_han
+from training.corpus import Note
+from training.lexicons import Lexicons
+
+_LOCALES = "en_US en_GB en_IE en_IN en_KE en_NG en_PK es_MX pt_BR fr_FR de_DE it_IT pl_PL nl_NL sv_SE tr_TR id_ID ro_RO"
+_PARTICLE = re.compile("(?i)v[ao]n|de[lrn]?|[dl][aeiou]|bin|al|el|st|mc|jr|sr|ii+|dos|of|the")
+_LATIN_WORD = re.compile(f"[{LATIN}]{{3,}}")
+_ZH_INSTITUTION = re.compile("(?:第.|人民|中心|中医|妇幼|社区|附属|卫生|医院|有限|[中小大]学).*")
+_GIVEN = sorted(lexicon.GIVEN_CHARACTERS)
+
+
+def _world_names(attribute: str) -> list[str]:
+    providers = (importlib.import_module(f"faker.providers.person.{locale}").Provider for locale in _LOCALES.split())
+    lists = ([name for name in getattr(provider, attribute) if name.isalpha()] for provider in providers)
+    return [name for names in lists for name in sorted(names)[:: len(names) // 500 + 1]]
+
+
+def _in_case_of(old: str, new: str) -> str:
+    return new.upper() if old.isupper() else new.lower() if old.islower() else new
+
+
+class Filler:
+    def __init__(self, notes: list[Note], lexicons: Lexicons, rng: random.Random) -> None:
+        self.rng, self.lexicons = rng, lexicons
+        self._surnames = list(lexicons.surnames)
+        self._surname_weights = list(itertools.accumulate(count**0.4 for count in lexicons.surnames.values()))
+        self._first = [*lexicons.first_names, *_world_names("first_names")]
+        self._last = [*lexicons.last_names[:3000] * 2, *lexicons.last_names[3000::10], *_world_names("last_names")]
+        self._known_first = {name.lower() for name in self._first}
+        tagged = lexicons.chinese.items()
+        self._words = [
+            word for word, (count, tag) in tagged if len(word) == 2 and count > 300 and tag in ("n", "a", "nr")
+        ]
+        self._name_like_words = [word for word in self._words if lexicons.surnames.get(word[0], 0) > 20]
+        self._rare_given = [
+            word[-1] for word, (_, tag) in tagged if tag == "nr" and len(word) == 3 and word[0] in lexicons.surnames
+        ]
+        self._foreign = [word for word, (_, tag) in tagged if tag == "nrt" and 2 < len(word) < 6]
+        self._written: dict[tuple[Kind, bool], list[str]] = defaultdict(list)
+        for text, kind in itertools.chain.from_iterable(notes):
+            if kind:
+                self._written[Kind.NAME if kind in PEOPLE else kind, bool(has_han(text))].append(text)
+        self._dotted = [part for name in self._written[Kind.NAME, True] if "·" in name for part in name.split("·")]
+
+    def chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
+
+    def fill(self, text: str, kind: Kind) -> str:
+        if kind is Kind.DATE or self.chance(0.2):
+            return text
+        if kind in PEOPLE:
+            return self._chinese_person(text) if has_han(text) else self._latin_person(text)
+        if kind in (Kind.ORG, Kind.ADDRESS):
+            return self._chinese_place(text, kind) if has_han(text) else self._latin_place(text, kind)
+        return re.sub(
+            "[A-Z]", lambda old: self.rng.choice("ABCDEFGHJKLMNPRSTVWXYZ") if self.chance(0.3) else old[0], text
+        )
+
+    def surname(self) -> str:
+        return self.rng.choices(self._surnames, cum_weights=self._surname_weights)[0]
+
+    def _given(self, length: int) -> str:
+        if length == 2 and self.chance(0.06):
+            return self.rng.choice(self._words)
+        return "".join(self.rng.choice(_GIVEN if self.chance(0.65) else self._rare_given) for _ in range(length))
+
+    def _foreign_name(self, parts: int) -> str:
+        return "·".join(self.rng.choice(self._dotted if self.chance(0.6) else self._foreign) for _ in range(parts))
+
+    def chinese_name(self) -> str:
+        if self.chance(0.04):
+            return self._foreign_name(self.rng.choice([1, 2]))
+        if self.chance(0.02):
+            return self.rng.choice(self._name_like_words)
+        name = self.surname() + self._given(1 if self.chance(0.33) else 2)
+        return self.rng.choice([" ", "  "]).join(name) if self.chance(0.06 if len(name) == 2 else 0.01) else name
+
+    def _chinese_person(self, text: str) -> str:
+        surname = lexicon.surname_of(text)
+        if "·" in text:
+            return self._foreign_name(text.count("·") + 1)
+        if text == surname:
+            return self.surname()
+        if len(text) == 2 and (text[0] in "阿小" or text[0] == text[1]):
+            character = self._given(1)
+            return (character if text[0] == text[1] else text[0]) + character
+        is_chinese = text[-1] in lexicon.GIVEN_CHARACTERS or (
+            len(text) == 3 and self.lexicons.surnames.get(surname, 0) > 30
+        )
+        if not is_chinese:
+            return self._foreign_name(1) if len(text) > 2 and self.chance(0.5) else text
+        if surname and len(text.replace(" ", "")) <= len(surname) + 2:
+            return self.chinese_name()
+        return self._given(2) if len(text) == 2 else text
+
+    def latin_name(self, is_first: bool) -> str:
+        name = self.rng.choice(self._first if is_first else self._last)
+        if self.chance(0.15):  # a name that no list has
+            other = self.rng.choice(self._last)
+            name = name[: len(name) // 2 + 1] + other[len(other) // 2 :].lower()
+        return name
+
+    def _latin_person(self, text: str) -> str:
+        def swap(word: re.Match[str]) -> str:
+            is_initials = word[0].isupper() and len(text) < 4
+            if is_initials or _PARTICLE.fullmatch(word[0]):
+                return word[0]
+            return _in_case_of(word[0], self.latin_name(word[0].lower() in self._known_first))
+
+        return _LATIN_WORD.sub(swap, text)
+
+    def _chinese_place(self, text: str, kind: Kind) -> str:
+        if self.chance(0.5):
+            others = self.rng.choices(self._written[kind, True], k=4)
+            text = min(others, key=lambda other: abs(len(other) - len(text)))
+        province, city, county, township = self.rng.choice(self.lexicons.townships)
+        if kind is Kind.ORG:
+            ending = _ZH_INSTITUTION.search(text, 2)
+            starts = [county, city + county, city or county, county + township, township, county[:-1] + self._given(2)]
+            return self.rng.choice(starts) + ending[0] if ending and self.chance(0.5) else text
+        if len(text) < 5:
+            name = county if text[-1] in "县区市" else township
+            return (
+                (name if text[-1] in "县区市镇乡道" else re.sub("街道$|(?<=..).$", "", name))
+                if self.chance(0.5)
+                else text
+            )
+        rest = re.fullmatch(".{2,}(?:街道|[镇乡区县])(.{3,})", text)
+        wide = self.rng.choice([province + city, city, "", ""]) + county + township * self.chance(0.6)
+        return wide + rest[1] if rest and self.chance(0.6) else text
+
+    def _latin_place(self, text: str, kind: Kind) -> str:
+        if self.chance(0.4):
+            others = self.rng.choices(self._written[kind, False], k=6)
+            other = min(others, key=lambda other: abs(len(other) - len(text)))
+            text = _in_case_of(text, other if other != other.lower() and other != other.upper() else other.title())
+        if self.chance(0.5) or len(text) < 6:
+            return text
+        ending = self.rng.choice(["", "", "", "ville", "ton", "field", "wood", "dale", "burg", "ford", "view"])
+        return _LATIN_WORD.sub(lambda word: _in_case_of(word[0], self.latin_name(False) + ending), text, 1)

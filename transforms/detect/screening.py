@@ -1,0 +1,78 @@
+"""Check a tagger's guesses against what the rules know. All text here is folded."""
+
+import bisect
+import re
+from collections.abc import Iterator
+
+from medveil.schemas.findings import Span
+from medveil.schemas.kinds import PEOPLE, WORDS, Kind
+from medveil.transforms.dates.spellings import read_date
+from medveil.transforms.detect import context
+from medveil.transforms.detect.rule import UNIT
+from medveil.transforms.dictionary.reach import DOUBTFUL
+from medveil.transforms.fields import lexicon, shapes
+from medveil.transforms.fields.folding import has_han
+
+_SUREST = 0.95  # a label or a checksum outranks the tagger
+_WITHOUT_CONTEXT = 0.85  # needed of a finding that has no words around it
+_FOR_NUMBERS = 0.7  # needed of dates and codes, where a mistake changes a result
+_CORE = re.compile(r"[^\w@(]*+(.*\w(?:(?<=\b[A-Za-z])\.|(?=\)).)?)", re.S)
+_MEASUREMENT = re.compile(r"[\d,]+\.\d+|\d{1,3}(?:[-/]\d{1,3}){0,2}|[A-Z]\d\d\.\w+|(?:19|20)\d\d|[cp]\..*")
+_UNIT = re.compile(UNIT)
+_DATE_WORDS = re.compile(r"月.|(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))")
+
+
+def screen(guesses: list[Span], text: str, certain: list[Span]) -> Iterator[Span]:
+    """`certain` is what field names and rules found in the same text, in order."""
+    ends = [span.end for span in certain]
+    for guess in guesses:
+        core = _CORE.match(text, guess.start, guess.end)
+        if not core:
+            continue
+        start, end = core.span(1)
+        start += text[start] == "(" and (text[end - 1] == ")" or ")" not in core[1])
+        end -= text[end - 1] == ")" and "(" not in text[start:end]
+        span = guess._replace(start=start, end=end, confidence=min(guess.confidence, _SUREST))
+        first = bisect.bisect_right(ends, start)
+        overlapping = [other for other in certain[first : first + 8] if other.start < end]
+        if _adds_to(span, overlapping, text) and _is_plausible(span, text):
+            is_doubtful = span.kind not in WORDS or lexicon.is_ordinary(text[start:end])
+            yield span._replace(confidence=min(span.confidence, DOUBTFUL - 0.01)) if is_doubtful else span
+
+
+def _adds_to(span: Span, overlapping: list[Span], text: str) -> bool:
+    """A rule's boundaries are exact, so a guess that differs by one character is the same finding."""
+    if not overlapping:
+        return True
+    if span.kind is Kind.DATE or (span.kind not in WORDS and any(other.kind is Kind.DATE for other in overlapping)):
+        return False
+    uncovered = (
+        at for at in range(span.start, span.end) if not any(other.start <= at < other.end for other in overlapping)
+    )
+    return sum(text[at].isalnum() for at in uncovered) > 1
+
+
+def _is_plausible(span: Span, text: str) -> bool:
+    value = text[span.start : span.end]
+    if len(value) + 2 >= len(text) and (span.confidence < _WITHOUT_CONTEXT or lexicon.is_ordinary(value)):
+        return False
+    if span.kind in PEOPLE:
+        if len(value) == 1 and has_han(value):
+            return value in lexicon.SURNAMES or span.confidence > _WITHOUT_CONTEXT
+        return any(map(str.isalpha, value)) and not (
+            (shapes.is_placeholder(value) and len(value) > 3) or context.says_eponym(text, span.end)
+        )
+    if span.kind is Kind.ORG:
+        return len(value) > 1 and not shapes.is_generic_org(value) and not shapes.is_wide_area(value)
+    if span.kind is Kind.ADDRESS:
+        return len(value) > 1 and not shapes.is_wide_area(value) and not (value.isdigit() and len(value) < 5)
+    if span.confidence < _FOR_NUMBERS or (len(value) < 8 and _UNIT.match(text, span.end)):
+        return False
+    if context.says_product_code(text, span.start) or context.cuts_a_number(text, span.start, span.end):
+        return False
+    if span.kind is Kind.DATE:
+        reading = read_date(value)
+        # One that cannot be read will be redacted, so it must be more certain.
+        return bool(reading.month) if reading else span.confidence >= _SUREST and bool(_DATE_WORDS.search(value))
+    is_code = shapes.digits_in(value) >= 3 or (len(value) > 5 and not value.isalpha() and span.confidence >= _SUREST)
+    return is_code and len(value) > 3 and not _MEASUREMENT.fullmatch(value)

@@ -1,0 +1,57 @@
+"""What dictionaries say about a word, kept as hashes beside the tagger's weights."""
+
+import functools
+import zlib
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+DATA = Path(__file__).parents[1] / "tagger" / "data"
+_MULTIPLIER = 0x9E3779B1
+
+
+class WordClass(IntEnum):
+    UNKNOWN = 0
+    RARE = 1  # in English: a word that is written both with a capital and without
+    COMMON = 2
+    PLACE = 3
+    PROPER = 4
+    MEDICAL = 5
+
+
+def hash_word(word: str) -> int:
+    """Hash a lower-case Latin word, or a Chinese one as `hash_runs` does."""
+    if word.isascii():
+        return zlib.crc32(word.encode())
+    return functools.reduce(lambda total, character: (total + ord(character)) * _MULTIPLIER % 2**32, word, 0)
+
+
+def hash_runs(code_points: NDArray[np.uint32], length: int) -> NDArray[np.uint32]:
+    """Hash the run of this length that starts at each position."""
+    count = max(0, len(code_points) - length + 1)
+    hashes = np.zeros(count, np.uint32)
+    for offset in range(length):
+        hashes = (hashes + code_points[offset : offset + count]) * np.uint32(_MULTIPLIER)
+    return hashes
+
+
+class KnownWords:
+    def __init__(self, folder: Path) -> None:
+        with np.load(folder / "words.npz") as stored:
+            self._hashes, self._classes = np.cumsum(stored["steps"], dtype=np.uint32), stored["classes"]
+
+    def classes_of(self, hashes: NDArray[np.uint32]) -> NDArray[np.int64]:
+        places = self._hashes.searchsorted(hashes) % len(self._hashes)
+        return np.where(self._hashes[places] == hashes, self._classes[places], 0).astype(np.int64)
+
+    def class_of(self, word: str) -> WordClass:
+        hashed = np.uint32(hash_word(word))
+        place = self._hashes.searchsorted(hashed) % len(self._hashes)
+        return WordClass(self._classes[place]) if self._hashes[place] == hashed else WordClass.UNKNOWN
+
+
+@functools.cache
+def known_words() -> KnownWords:
+    return KnownWords(DATA)

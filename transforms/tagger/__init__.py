@@ -1,0 +1,1 @@
+"""Find the identifiers that no label announces, with a sequence tagger."""
