@@ -39,6 +39,7 @@ class Zip(Archive):
         infos = _read_directory(blob, size, allowance)
         allowance.take_members(len(infos))
         ends, seen, listed = _ends(infos, size), Counter[str](), []
+        folders = {""}  # an entry for the root, or for a folder again, says nothing
         for number, (info, name) in enumerate(zip(infos, _names(infos), strict=True)):
             member = Member(
                 self.name,
@@ -55,8 +56,11 @@ class Zip(Archive):
             )
             seen[name.original] += 1
             entry = _judge(member, name.readable.replace("\\", "/"), info, allowance)
-            if not entry.is_folder or (entry.path and not member.twins):  # the root, or a folder again, says nothing
-                listed.append(entry)
+            if entry.is_folder:
+                if entry.path in folders:
+                    continue
+                folders.add(entry.path)
+            listed.append(entry)
         return listed
 
     def open(self, blob: Blob, member: Member, limits: Limits) -> Blob:

@@ -78,6 +78,10 @@ def test_a_path_may_not_leave_the_archive(name):
     assert "leads out" in listed(zipped({name: ""}))[0].refusal
 
 
+def test_a_folder_is_listed_once_and_the_root_never():
+    assert [entry.path for entry in listed(zipped({"/": "", "./": "", "d/": "", "./d/": "", "d\\": ""}))] == ["d"]
+
+
 def test_overlapping_members_stop_the_archive():
     with pytest.raises(Unreadable, match="overlap"):
         listed(with_last_entry(SMALL, start=0))

@@ -10,7 +10,7 @@ from support import DOCTOR, NAME, NOTE, PHONE, marks, plain, read_files, run, sh
 from medveil.transforms.records import vault
 from medveil.transforms.records.folder import RecordsFolder
 
-LONG_NOTE = NOTE + (" " * 999 + "\n") * 550 + NOTE
+LONG_NOTE = NOTE + ("。" * 333 + "\n") * 550 + NOTE
 LONG_NAME = "记" * 80 + "⟦" + NAME + "⟧"
 TWO = zipped({"good.txt": NOTE, "bad.txt": NOTE})
 STOPPED = {
