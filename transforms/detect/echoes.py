@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from medveil.schemas.findings import Detector, Span
-from medveil.schemas.kinds import PEOPLE
+from medveil.schemas.kinds import PEOPLE, Kind
 from medveil.transforms.detect import context
 from medveil.transforms.dictionary.name_parts import name_parts
 from medveil.transforms.dictionary.words import WordFinder
@@ -16,7 +16,7 @@ _ECHO_CONFIDENCE = 0.5  # so low that it yields to any other finding, and spread
 
 def echoes(text: str, spans: list[Span]) -> Iterator[Span]:
     """The text is folded."""
-    lowered, kinds = text.lower(), {}
+    kinds: dict[str, Kind] = {}
     for span in spans:
         if span.kind in PEOPLE and span.confidence >= _LEAST_CONFIDENCE:
             name = text[span.start : span.end]
@@ -28,7 +28,7 @@ def echoes(text: str, spans: list[Span]) -> Iterator[Span]:
     covered = bytearray(len(text))
     for span in spans:
         covered[span.start : span.end] = b"\1" * (span.end - span.start)
-    for start, end, word in WordFinder(kinds).find(lowered):
+    for start, end, word in WordFinder(kinds).find(text.lower()):
         if 1 in covered[start:end] or context.says_eponym(text, end):
             continue
         is_clear = not lexicon.is_ordinary(word) and not (len(word) == 2 and context.straddles_words(text, start, end))

@@ -174,12 +174,7 @@ RULES: list[tuple[str, Label]] = [
 ]
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_STEMS = sorted(
-    {*re.findall("[a-z]{2,}", " ".join(pattern for pattern, _ in RULES)), *_SPELT_OUT, *_SPELLINGS},
-    key=len,
-    reverse=True,
-)
-_KNOWN = frozenset(_STEMS)
+_KNOWN = {*re.findall("[a-z]{2,}", " ".join(pattern for pattern, _ in RULES)), *_SPELT_OUT, *_SPELLINGS}
 _ENDINGS = ("name", "id", "no", "num", "number", "date", "code", "phone", "address", "addr", "key", "time", "birth")
 
 
@@ -196,8 +191,8 @@ def _unglue(word: str) -> list[str]:
             head = word.removesuffix(ending)
             if head != word and (head in _KNOWN or (ending == "name" and head in ("f", "l", "m", "p"))):
                 return ["patient" if head == "p" else head, ending]
-        for head in _STEMS:
-            if len(head) > 3 and word.startswith(head) and len(word) - len(head) > 3:
+        for head in (word[:length] for length in range(len(word) - 4, 3, -1)):
+            if head in _KNOWN:
                 rest = _unglue(word[len(head) :])
                 if len(rest) > 1 or rest[0] in _KNOWN:
                     return [head, *rest]

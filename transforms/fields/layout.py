@@ -24,7 +24,7 @@ Indices = NDArray[np.int64]
 Header = dict[int, Field]  # by column
 
 _TOP_ROWS = 30  # a header of unknown names is looked for only here
-_DATA = re.compile(r"\d{3}|\d[.:/-]\d|^[-+]?\d+$|@|[。；;]|[:：] ?\S")
+_DATA = re.compile(r"\d{3}|-[0-9A-F]{10}|\d[.:/-]\d|^[-+]?\d+$|@|[。；;]|[:：] ?\S")
 _LOOSE_CELL = Field(form=Form.CELL, position=-1)
 
 
