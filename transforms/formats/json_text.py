@@ -1,20 +1,20 @@
-"""JSON and JSON Lines. A value goes by its key, the key above that, and the keys beside it."""
+"""JSON and JSON Lines. A value goes by its key, the key above that, and the keys beside it; FHIR by its standard."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from medveil.schemas.kinds import Kind
-from medveil.schemas.segments import Edit, Field, Form
+from medveil.schemas.segments import Field, Form
 from medveil.transforms.fields.layout import Grid, lay_out
 from medveil.transforms.fields.vocabulary import names_a_value, names_an_item
 from medveil.transforms.formats.base import Context, Document, Format, Stretch
+from medveil.transforms.formats.clinical.fhir import FhirWalker, is_resource
+from medveil.transforms.formats.clinical.fhir_tables import MASKED_JSON
 from medveil.transforms.formats.decoding import cut_text, decode, last_line_end
-from medveil.transforms.formats.json_tree import Node, Object, Scalar, parse
+from medveil.transforms.formats.json_tree import Node, Object, Scalar, add_scalar, parse
 from medveil.transforms.formats.splicing import SplicedDocument, Splicer
 
 _STRETCH_BYTES = 1 << 21
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _KEY = Field(form=Form.CELL, kind=Kind.TEXT)
 _HEADER_KEYS = ("columns", "header", "headers", "fields")
 
@@ -25,7 +25,10 @@ class Json(Format):
 
     def read(self, content: bytes, context: Context, layout: Any = None) -> Document:
         document = SplicedDocument(decode(content, layout or context.settings.policy.encoding))
-        roots, document.structure = parse(document.text.body, context.settings.limits.nesting_levels)
+        text, levels = document.text.body, context.settings.limits.nesting_levels
+        roots, document.structure = parse(text, levels)
+        if MASKED_JSON in text:  # it stands for one value
+            document.structure = parse(text.replace(MASKED_JSON, "null"), levels)[1]
         walker = JsonWalker(document.splicer, context)
         for root in roots:
             walker.walk(root, Field(form=Form.CELL), context.stem)
@@ -45,30 +48,20 @@ class JsonLines(Json):
 class JsonWalker:
     def __init__(self, splicer: Splicer, context: Context) -> None:
         self.splicer, self.vocabulary = splicer, context.vocabulary
+        self._fhir = FhirWalker(splicer, context.vocabulary)
         self._is_personal: dict[tuple[str, ...], bool] = {}
 
     def walk(self, node: Node, field: Field, owner: str = "") -> None:
         """`field` is the node's own; `owner` stands in for its name where it has none."""
         if isinstance(node, Scalar):
-            self.add(node, field)
+            add_scalar(self.splicer, node, field)
+        elif isinstance(node, Object) and is_resource(node) and field.kind is None:
+            self._fhir.walk(node)
         elif isinstance(node, Object):
             self._walk_object(node, field, field.name or owner)
         elif not self._walk_rows(node, field):
             for item in node:
                 self.walk(item, field, owner)
-
-    def add(self, scalar: Scalar, field: Field) -> None:
-        if scalar.is_string:
-            self.splicer.add(field, scalar.piece)
-        elif _NUMBER.fullmatch(scalar.text):
-            start, end, escaping = scalar.piece
-
-            def rewrite(new: str) -> list[Edit]:
-                return [
-                    Edit(start, end, new if _NUMBER.fullmatch(new) else f'"{escaping.escape(new)}"' if new else "null")
-                ]
-
-            self.splicer.add_rewritten(field._replace(form=Form.NUMBER), scalar.text, rewrite)
 
     def _walk_object(self, node: Object, own: Field, parent: str) -> None:
         keys = tuple(key.text for key, _ in node.members)
@@ -82,7 +75,7 @@ class JsonWalker:
         # In {"姓名": {"0": …, "1": …}}, as pandas writes a table, the keys are only row numbers.
         is_indexed = bool(own.name) and all(key.isdecimal() for key in keys)
         for key, value in node.members:
-            self.add(key, _KEY)
+            add_scalar(self.splicer, key, _KEY)
             if is_indexed:
                 field = own
             elif item and names_a_value(key.text):
@@ -114,5 +107,5 @@ class JsonWalker:
         layout = lay_out(Grid.of_cells([(row, column, cell.text) for row, column, cell in cells]), self.vocabulary)
         for cell_field, (row, _, cell) in zip(layout.cell_fields(), cells, strict=True):
             if row:  # the header is added where it stands
-                self.add(cell, cell_field)
+                add_scalar(self.splicer, cell, cell_field)
         return True

@@ -5,10 +5,12 @@ import re
 from typing import NamedTuple
 
 from medveil.schemas.errors import Unreadable
-from medveil.transforms.formats.splicing import Escaping, Piece
+from medveil.schemas.segments import Edit, Field, Form
+from medveil.transforms.formats.splicing import Escaping, Piece, Splicer
 
 _TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[\[\]{}]|[^\s\[\]{},:"]++', re.S)
 _ESCAPE = re.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\.")
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _SPACE = re.compile(r"[ \t\r\n]*")
 _DECODER = json.JSONDecoder(strict=False, parse_int=len, parse_float=len, object_pairs_hook=len)
 
@@ -25,8 +27,26 @@ class Object(NamedTuple):
     def get(self, key: str) -> "Node | None":
         return next((value for name, value in self.members if name.text == key), None)
 
+    def text(self, key: str) -> str:
+        value = self.get(key)
+        return value.text if isinstance(value, Scalar) else ""
+
 
 Node = Scalar | Object | list["Node"]
+
+
+def add_scalar(splicer: Splicer, scalar: Scalar, field: Field) -> None:
+    """A number stays one where its replacement allows."""
+    if scalar.is_string:
+        splicer.add(field, scalar.piece)
+    elif _NUMBER.fullmatch(scalar.text):
+        start, end, escaping = scalar.piece
+
+        def rewrite(new: str) -> list[Edit]:
+            spelt = new if _NUMBER.fullmatch(new) else f'"{escaping.escape(new)}"' if new else "null"
+            return [Edit(start, end, spelt)]
+
+        splicer.add_rewritten(field._replace(form=Form.NUMBER), scalar.text, rewrite)
 
 
 def _unescape(sequence: str) -> str:

@@ -4,16 +4,23 @@ from typing import Any
 
 from medveil.schemas.errors import Unreadable
 from medveil.transforms.formats.base import Context, Document, Format
+from medveil.transforms.formats.clinical.hl7 import Hl7
 from medveil.transforms.formats.delimited import Delimited
 from medveil.transforms.formats.json_text import Json, JsonLines
+from medveil.transforms.formats.markup.html_text import Html
+from medveil.transforms.formats.markup.xml_text import Xml
 from medveil.transforms.formats.office import OFFICE_FORMATS
 from medveil.transforms.formats.prose import Prose
+from medveil.transforms.formats.wrapped.layer import unwrap
 
 FORMATS: list[Format] = [
+    Hl7(),
     Prose(),
     Delimited(),
     Json(),
     JsonLines(),
+    Html(),
+    Xml(),
     *OFFICE_FORMATS,
 ]
 
@@ -28,4 +35,4 @@ def find_format(name: str, head: bytes) -> Format:
 
 def read_with(chosen: Format, content: bytes, context: Context, layout: Any = None) -> Document:
     """Every reading of a document goes through here."""
-    return chosen.read(content, context, layout)
+    return unwrap(chosen.read(content, context, layout), context)
