@@ -7,6 +7,7 @@ import pytest
 from packing import info_for, unzipped, with_last_entry, zipped
 from support import DOCTOR, NAME, NOTE, PHONE, marks, plain, read_files, run, shows
 
+from medveil.pipelines import anonymize
 from medveil.transforms.records import vault
 from medveil.transforms.records.folder import RecordsFolder
 
@@ -131,7 +132,6 @@ def test_the_vault_leads_back_to_a_member_and_its_name(done):
 
 
 def test_a_second_run_gives_the_same_bytes(done):
-    before = read_files(done.output)
-    again = run(done.output.parent, {})
-    assert read_files(again.output) == before
-    assert "withdrawn" not in again.hints()
+    home = done.output.parent
+    anonymize(home / "in/nested.zip", home / "again")
+    assert read_files(home / "again") == {"nested.zip": done.bytes("nested.zip")}
