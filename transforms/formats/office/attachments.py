@@ -18,10 +18,15 @@ _PICTURE = re.compile(r"(?i).*\.(?:png|jpe?g|jpe|jfif|gif|bmp|dib|tiff?|emf|wmf|
 _TRACES = re.compile(r"(?i)(?:.*/)?(?:thumbnail\.\w+|printerSettings/.*)|\[trash\]/.*")
 # XML that cannot be vouched for: cells' earlier values without their headers, controls, handwriting, signatures.
 _UNCHECKABLE = re.compile(r"(?i)(?:.*/)?(?:revisions|activeX|ink|_xmlsignatures)/.*")
+# The words that programs name parts with, as in pivotCacheDefinition1.
 _USUAL_NAME = re.compile(
-    r"(?i)_rels|xl|word|docProps|customXml|\[Content_Types\]|(?:Microsoft_|ole)[A-Za-z_-]*(?:97.2003_\w+)?\d{0,4}|"
-    r"|(?:worksheet|sheet|workbook|style|theme|document|setting|comment|drawing|chart|table|image|item|header|footer"
-    r"|media|core|app|custom|people|person|color|data|layout|numbering|glossary|embedding|diagram|connection)s?\d{0,4}"
+    r"(?i)(?:(?:rels|xl|word|doc|prop|custom|xml|content|type|microsoft|office|excel|ole|object|work|sheet|book|style"
+    r"|theme|override|document|setting|web|comment|threaded|extended|extensible|ext|ex|id|drawing|vml|hf|chart|table"
+    r"|image|item|header|footer|footnote|endnote|media|core|app|people|person|color|data|meta|layout|numbering|glossary"
+    r"|embedding|diagram|quick|connection|query|shared|string|calc|chain|pivot|cache|definition|record|slicer|timeline"
+    r"|external|link|font|with|effect|ctrl|rich|rd|value|rel|structure|feature|property|bag|cell|af|chunk|label|info"
+    r"|package|service|properties|task|pane|extension|legacy|named|view|map)s?|[_\[\]-]){0,8}\d{0,5}"
+    r"|[\da-f]{32,40}"
 )
 
 

@@ -22,6 +22,8 @@ _NOBODY = re.compile(
 )
 # The dates of common templates. Shifted, they would give the offset away.
 _TEMPLATE_DATES = ("2006-09-16T00:00:00", "2006-09-13T11:21:", "2013-12-23T23:15:00", "2015-06-05T18:1")
+# WPS Office notes the computer and the account under these names.
+_TRACKERS = ("commondata", "KSOTemplateDocerSaveRecord", "ICV")
 
 _ELEMENTS = {
     **dict.fromkeys(("creator", "lastModifiedBy", "Manager", "author"), _AUTHOR),
@@ -59,16 +61,21 @@ def read_properties(part: XmlPart) -> None:
         if part.read(content(element)).startswith(_TEMPLATE_DATES):
             part.settled.add(element)
     for element in part.find("Template"):
-        add_link(part, content(element))
+        if part.read(content(element)) in ("Normal", "Normal.dot", "Normal.dotm"):
+            part.settled.add(element)
+        else:
+            add_link(part, content(element))
     for element in part.find("absPath", "HLinks", "DigSig"):  # the folder that it was saved in, and copies of links
         part.drop(element)
+    for element in part.find("property", "docVar"):
+        if part.get(element, "name") in _TRACKERS:
+            part.drop(element)
     if part.root.local_name == "Properties":
-        part.settled.update(part.find("Application", "AppVersion"))
         _read_custom_properties(part)
 
 
 def _read_custom_properties(part: XmlPart) -> None:
-    for entry in part.find("property"):
+    for entry in (entry for entry in part.find("property") if entry not in part.settled):
         name = part.get(entry, "name")
         for value in entry.elements():
             pieces = content(value)

@@ -101,10 +101,10 @@ class CellScanner:
             tag = len(self._part.prefix) + len("<v>")
             return Body(None, RichText([Piece(start, end, OFFICE_ESCAPING)]), (start - tag, end + tag + 1))
         if usual := self._body.fullmatch(raw, *cell.span("body")):
-            formula, *value = (
-                [Piece(*usual.span(group), OFFICE_ESCAPING)] if usual[group] else [] for group in ("formula", "v", "t")
-            )
-            return Body(formula if usual["f"] else None, RichText(value[0] + value[1]), usual.span("holder"))
+            holder = "v" if usual["v"] else "t"
+            value = RichText([Piece(usual.start(holder), usual.end(holder), OFFICE_ESCAPING)] if usual[holder] else [])
+            formula = [Piece(usual.start("formula"), usual.end("formula"), OFFICE_ESCAPING)] if usual["formula"] else []
+            return Body(formula if usual["f"] else None, value, usual.span("holder"))
         body, offset = Body(None, RichText([]), (0, 0)), cell.start()
         for element in parse_fragment(raw, *cell.span()).elements():
             if element.local_name == "f" and body.formula is None:

@@ -21,7 +21,7 @@ _PREFIX = rf"(?:'(?P<quoted>(?:[^']++|'')*+)'|(?P<bare>(?:\[\d+\])?{_WORD}(?::{_
 _TOKEN = re.compile(
     rf"{_STRING}|(?<![!$]){_PREFIX}|'(?:[^']++|'')*+'?|#[A-Z/0_]+[!?]?"
     r"|(?P<date>(?i:DATE)\( *(\d{4}) *, *(\d{1,2}) *, *(\d{1,2}) *\))"
-    rf"|\[(?P<column>(?:[^\[\]']++|'.)++)\]|(?P<word>{_WORD})(?P<call>\()?"
+    rf"|\[(?P<column>(?:[^\[\]']|'.){{1,255}}+)\]|(?P<word>{_WORD})(?P<call>\()?"
 )
 _LINK_PREFIX = re.compile(f"#?{_PREFIX}")
 _BOOK = re.compile(r"(?:.*\])?", re.S)
@@ -34,6 +34,10 @@ _TELLING = re.compile(
     r"|(?<![\w.$&])(?![A-Z]{1,3}\$?\d+(?![\w.])|[\w.]++\()[A-Za-z_\\]"  # a word that is no cell and no function
 )
 _ARITHMETIC = frozenset("+-*/^%<>:$")
+
+
+def may_tell(part: XmlPart, formula: list[Piece]) -> bool:
+    return any(_TELLING.search(part.text, start, end) for start, end, _ in formula)
 
 
 def constant_of(part: XmlPart, pieces: list[Piece]) -> list[Piece]:
@@ -54,7 +58,7 @@ class Formulas:
         self.columns = Names(builder, str, 255, 3)
 
     def add(self, part: XmlPart, pieces: list[Piece]) -> None:
-        if any(_TELLING.search(part.text, start, end) for start, end, _ in pieces):
+        if may_tell(part, pieces):
             formula = Passage(part.text, pieces)
             for token in _TOKEN.finditer(formula.text):
                 self._add_token(part, formula, token)

@@ -18,7 +18,7 @@ _URL_ESCAPING = Escaping(
 )
 _WEB = re.compile(r"(?i)\s*(?:https?://|ftps?://|www\.)")
 _SCHEME = re.compile(r"(?i)(mailto|tel|sms|callto):([^?]*)")
-_ABSOLUTE = re.compile(r"(?i)[a-z][a-z+.-]*:|[/\\]")
+_ELSEWHERE = re.compile(r"(?i)[a-z][a-z+.-]*:|[/\\]|\.\.[/\\]")
 _UNREAD_ESCAPE = re.compile(r"(?i)%[\dA-F]{2}")
 
 
@@ -35,9 +35,9 @@ def add_link(part: XmlPart, pieces: list[Piece]) -> None:
         part.add(Field(scheme[1], Form.CELL, kind=kind), link.slice(*scheme.span(2)))
         part.add(TEXT, link.slice(scheme.end(), len(text)))
     else:
-        # A relative link gets the pseudonyms that the file it points to gets.
+        # A link to a file nearby gets the pseudonyms that the file gets.
         folder_end = 0
-        if _ABSOLUTE.match(text):
+        if _ELSEWHERE.match(text):
             folder_end = max(text.rfind("/"), text.rfind("\\"), 0)
             part.add(LOCATION, link.slice(0, folder_end))
         for name in re.compile(r"[^/\\]+").finditer(text, folder_end):

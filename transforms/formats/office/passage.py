@@ -32,9 +32,14 @@ def in_office(piece: Piece, offset: int = 0) -> Piece:
 
 
 def read(raw: str, pieces: Pieces) -> str:
-    return "".join(
-        piece if isinstance(piece, str) else piece.escaping.read(raw[piece.start : piece.end]) for piece in pieces
-    )
+    texts = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            texts.append(piece)
+        else:
+            text = raw[piece.start : piece.end]
+            texts.append(piece.escaping.read(text) if "&" in text or "_" in text or "%" in text else text)
+    return "".join(texts)
 
 
 def locate(raw: str, pieces: Pieces, edits: list[Edit]) -> list[Edit]:

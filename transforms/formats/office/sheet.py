@@ -1,5 +1,6 @@
 """A sheet's cells as columns, and the edits of those columns back in its cells."""
 
+import functools
 import hashlib
 import re
 from array import array
@@ -14,18 +15,22 @@ from medveil.schemas.segments import Edit, Edits, Field, Form, apply_edits
 from medveil.transforms.fields.layout import Grid, lay_out
 from medveil.transforms.fields.vocabulary import Vocabulary
 from medveil.transforms.formats.office.cell_scan import Area, CellScanner, read_attributes
-from medveil.transforms.formats.office.formulas import Formulas, add_number, constant_of
+from medveil.transforms.formats.office.formulas import COPY, Formulas, add_number, constant_of, may_tell
 from medveil.transforms.formats.office.numbers import DATED, PLAIN, Numbers
 from medveil.transforms.formats.office.package import SAVE_AGAIN
 from medveil.transforms.formats.office.part import ISO_DATE, XmlPart
 from medveil.transforms.formats.office.strings import SharedStrings
 from medveil.transforms.formats.splicing import ColumnBuilder, Piece
 
+PIVOT_LABEL = COPY._replace(position=-3)
+
 _FORMS = (Form.CELL, Form.NUMBER, Form.DATE)
 _ROW = 1 << 15  # more than a row has cells, so that a row and a column make one number
 _TRUTH_OR_ERROR = re.compile(r"(?i)[01]|true|false|#[A-Z/0_]+[!?]?")
 # Formulas whose number is another cell's, and not the result of a sum.
 _FETCHES = re.compile(r"(?i)(?:^|!)\$?[A-Z]{1,3}\$?\d+$|LOOKUP\(|INDEX\(|INDIRECT\(|OFFSET\(")
+_GROUP = re.compile(r' si="(\d+)"')
+_NO_EDITS: list[Edit] = []
 
 
 @dataclass
@@ -46,11 +51,18 @@ class Cell(NamedTuple):
     look: int
 
 
+class PivotArea(NamedTuple):
+    whole: Area
+    totals: Area
+    pages: Area  # the filters above it
+
+
 class Sheet:
-    def __init__(self, part: XmlPart, name: str, book: Book) -> None:
+    def __init__(self, part: XmlPart, name: str, book: Book, pivots: list[PivotArea]) -> None:
         self.part, self._book, self._scanner = part, book, CellScanner(part)
         self.formulas: list[list[Piece]] = []  # added once all the names that they may use are known
         self._constants: list[tuple[int, list[Piece]]] = []
+        self._fetching_groups: dict[str, bool] = {}
         texts: dict[str, int] = {}
         table = np.frombuffer(self._scan(texts), np.int32).reshape(-1, 8)
         keys = table[:, 0].astype(np.int64) * _ROW + table[:, 1]
@@ -61,7 +73,11 @@ class Sheet:
 
         grid = Grid(rows.astype(np.int64), columns.astype(np.int64), picks.astype(np.int64), list(texts))
         layout = lay_out(grid, book.vocabulary, name)
-        fields = [field._replace(form=form) for field in layout.fields for form in _FORMS]
+        # A pivot table's headers mislead: under "Count of MRN" stand counts, and under "Row Labels" anything.
+        for pivot in pivots:
+            for area, pick in ((pivot.pages, 0), (pivot.whole, 0), (pivot.totals, 1)):
+                layout.picks[self._inside(area)] = len(layout.fields) + pick
+        fields = [field._replace(form=form) for field in (*layout.fields, PIVOT_LABEL, COPY) for form in _FORMS]
         width = max(1, len(texts))
         distinct, self._picks, counts = np.unique(
             (layout.picks * len(_FORMS) + forms) * width + picks, return_inverse=True, return_counts=True
@@ -77,7 +93,7 @@ class Sheet:
 
     def _scan(self, texts: dict[str, int]) -> "array[int]":
         book, part, table = self._book, self.part, array("i")
-        addresses = array("q")
+        addresses, show = array("q"), functools.lru_cache(maxsize=1 << 14)(book.numbers.show)
         for row, column, cell in self._scanner.scan():
             kind, style, _ = read_attributes(cell["attributes"])
             look = book.looks[style] if style < len(book.looks) else PLAIN
@@ -88,12 +104,12 @@ class Sheet:
                 body.value.add_guides(part)
                 if body.formula is not None:
                     addresses.append(row * _ROW + column)
-                    is_copy = kind != "n" or bool(_FETCHES.search(part.read(body.formula)))
+                    is_copy = kind != "n" or self._fetches(body.formula, cell["body"])
                     if constant := constant_of(part, body.formula):
                         self._constants.append((row * _ROW + column, constant))
                         if not text or (text == "0" and kind == "n"):  # never calculated
                             text, kind = part.read(constant), "n" if constant is body.formula else "str"
-                    elif body.formula:
+                    elif may_tell(part, body.formula):
                         self.formulas.append(body.formula)
                     if text == "0" and kind == "n":
                         continue
@@ -104,7 +120,7 @@ class Sheet:
                 book.strings.used.add(shared)
                 text = book.strings.texts[shared]
             elif kind == "n":
-                form, text = book.numbers.show(text.strip(), look)
+                form, text = show(text.strip(), look)
             elif kind == "d" and ISO_DATE.match(text):
                 form, text, look = Form.DATE, text[:10], DATED
             elif kind in ("b", "e") and _TRUTH_OR_ERROR.fullmatch(text):
@@ -115,6 +131,11 @@ class Sheet:
         # A cell may be emptied, but none may appear, vanish or lose its formula.
         self.structure = part.text.count(f"</{part.prefix}c>"), hashlib.sha256(addresses).digest()
         return table
+
+    def _fetches(self, formula: list[Piece], body: str) -> bool:
+        """A formula that was filled down is written out only in its first cell."""
+        fetches, group = bool(_FETCHES.search(self.part.read(formula))), _GROUP.search(body)
+        return self._fetching_groups.setdefault(group[1], fetches) if group else fetches
 
     def _add_constants(self) -> None:
         for key, pieces in self._constants:
@@ -148,9 +169,6 @@ class Sheet:
             return None
         numbers = self._places[self._picks[positions], 0]
         return self._cell(int(positions[numbers == np.bincount(numbers).argmax()][0]))
-
-    def mark_copies(self, area: Area) -> None:
-        self._copies[self._inside(area)] = True
 
     def raw_edits(self, edits: Edits, copied: dict[str, list[Edit]]) -> Iterator[Edit]:
         """`copied` has the edits for a cell that repeats another, where its own header says nothing."""
@@ -192,9 +210,6 @@ class Sheet:
             yield from self._scanner.as_string(match, body, new)
         else:
             yield Edit(pieces[0].start, pieces[-1].end, number)
-
-
-_NO_EDITS: list[Edit] = []
 
 
 def add_stored_number(

@@ -11,7 +11,8 @@ from medveil.transforms.fields.vocabulary import Vocabulary
 from medveil.transforms.formats.office.authors import add_unless_nobody, field_of_attribute
 from medveil.transforms.formats.office.formulas import COPY
 from medveil.transforms.formats.office.links import add_link
-from medveil.transforms.formats.office.part import ISO_DATE, TEXT, XmlPart, content, without
+from medveil.transforms.formats.office.names import is_stock
+from medveil.transforms.formats.office.part import ISO_DATE, TEXT, XmlPart, child, content, without
 from medveil.transforms.formats.office.passage import OFFICE_ESCAPING, in_office
 from medveil.transforms.formats.office.runs import read_runs
 from medveil.transforms.formats.splicing import Piece
@@ -44,11 +45,15 @@ _FREE_VALUES = _words(
     " description inputCells item lvlText"
 )
 _LOOKS = _words(
-    "latentStyles rFonts font fonts rFont fontScheme latin ea cs sym buFont clrScheme fmtScheme compat calcChain"
-    " align Anchor formatCode tableStyleInfo tableStyles scheme styleId guid"
+    "latentStyles rFonts font fonts rFont fontScheme latin ea cs sym buFont clrScheme fmtScheme compat"
+    " tableStyleInfo pivotTableStyleInfo tableStyles scheme"
+)
+_CODED_TEXTS = _words(
+    "align Anchor styleId guid TextHAlign TextVAlign SelType LCT DropStyle CF Application AppVersion language"
 )
 _PACKED_COPIES = _words("gfxdata equationxml")  # a shape or a formula once more, for other versions of Office
-_OPAQUE = _words("binData fldData ink")
+# Binary data, and what Word recognized in a text: a smart tag repeats a name, or a date in three numbers.
+_DROPPED = _words("binData fldData ink smartTagPr")
 _PARAGRAPHS = _words("p text is rt")
 _MACHINE_VALUE = re.compile(
     r"(?i)-?\d{1,9}(?:\.\d+)?|true|false|\{?[\dA-F]{8}(?:-[\dA-F]{4}){3}-[\dA-F]{12}\}?|rId\d+|"
@@ -76,14 +81,13 @@ class Sweep:
                 is_office = {**is_office, name[6:]: bool(_OFFICE_NAMESPACE.match(part.text, piece.start))}
         prefix, _, name = element.name.rpartition(":")
         is_foreign = not is_office.get(prefix, False)
-        if not is_foreign and name in _LOOKS:
+        is_look = name in _LOOKS or self._is_built_in_style(element)
+        if not is_foreign and is_look and not self._has_text(element):
             return
-        if not is_foreign and name in _OPAQUE:
+        if not is_foreign and name in _DROPPED:
             part.drop(element)
             return
         is_personal = is_foreign and self._describes_person(element)
-        if self._is_built_in_style(element):
-            return
         for full_name, piece in element.attributes.items():
             if piece.start not in part.claimed and not full_name.startswith(("xmlns", "xsi:", "xml:", "mc:")):
                 self._add_attribute(element, full_name.rpartition(":")[2], in_office(piece), is_foreign, is_personal)
@@ -92,14 +96,28 @@ class Sweep:
                 if any(isinstance(piece, Piece) and piece.start not in part.claimed for piece in reading):
                     part.add(TEXT, reading)
         if pieces := [piece for piece in content(element) if piece.start not in part.claimed]:
-            field = Field(name, Form.CELL, parent, beside_person=beside_person) if is_foreign else TEXT
-            text = part.read(pieces).strip()
-            if ISO_DATE.match(text) and text == part.read(pieces) and not is_foreign:
-                part.add_date(pieces, without(element))
-            elif is_foreign or not _MACHINE_VALUE.fullmatch(text):
-                part.add(field if is_foreign or self._is_known else Field(name, Form.CELL), pieces)
+            if is_foreign:
+                part.add(Field(name, Form.CELL, parent, beside_person=beside_person), pieces)
+            else:
+                self._add_text(element, pieces)
         for inner in element.elements():
             self._visit(inner, is_office, name, is_personal)
+
+    def _add_text(self, element: Element, pieces: list[Piece]) -> None:
+        part, name, text = self._part, element.local_name, self._part.read(pieces)
+        if ISO_DATE.match(text):
+            part.add_date(pieces, without(element))
+        elif name == "formatCode":
+            self._add_number_format(pieces)
+        elif name in _CODED_TEXTS or is_stock(text):
+            return
+        elif part.root.local_name == "coreProperties" and name != "revision":
+            part.add(COPY, pieces)
+        elif not _MACHINE_VALUE.fullmatch(text.strip()):
+            part.add(TEXT if self._is_known else Field(name, Form.CELL), pieces)
+
+    def _has_text(self, element: Element) -> bool:
+        return any(self._part.read(content(inner)).strip() for inner in (element, *element.descendants()))
 
     def _describes_person(self, element: Element) -> bool:
         return self._vocabulary.describes_person(
@@ -110,7 +128,9 @@ class Sweep:
         if element.local_name == "cellStyle":
             return "builtinId" in element.attributes
         is_style = element.local_name == "style" and self._part.root.local_name == "styles"
-        return is_style and not self._part.attribute(element, "customStyle")
+        # Word names the character style that it links to a paragraph style after that style.
+        is_twin = is_style and self._part.get(child(element, "name"), "val").endswith((" Char", " 字符"))
+        return is_twin or (is_style and not self._part.attribute(element, "customStyle"))
 
     def _add_attribute(self, element: Element, name: str, piece: Piece, is_foreign: bool, is_personal: bool) -> None:
         part, owner, value = self._part, element.local_name, self._part.read([piece])
@@ -124,17 +144,19 @@ class Sweep:
         elif ISO_DATE.match(value):
             part.add_date([piece], part.without_attribute(piece))
         elif name == "formatCode":
-            self._add_number_format(piece)
+            self._add_number_format([piece])
+        elif owner == "lvlText" and len(value) < 6:  # a list's bullet or number
+            return
         elif name in ("href", "src", "url"):
             add_link(part, [piece])
-        elif _MACHINE_VALUE.fullmatch(value) or name in ("style", "typeface", "uri", "face"):
+        elif _MACHINE_VALUE.fullmatch(value) or is_stock(value) or name in ("style", "typeface", "uri", "face"):
             return
         elif _holds_words(owner, name, value) or not (self._is_known or _OFFICE_NAMESPACE.match(value)):
             part.add(COPY, [piece])
 
-    def _add_number_format(self, piece: Piece) -> None:
+    def _add_number_format(self, code: list[Piece]) -> None:
         """Only its literal text can say anything, and a replacement must stay literal."""
-        passage = self._part.passage([piece])
+        passage = self._part.passage(code)
         for match in _QUOTED.finditer(passage.text):
             pieces = passage.slice(*match.span())
             text = match[0][1:-1] if match[0][0] == '"' else match[0].replace("\\", "")

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Hashable, Iterable, Iterator
 
+from medveil.schemas.errors import Unreadable
 from medveil.schemas.segments import Edit, Edits, Field, Form
 from medveil.transforms.fields.layout import Grid, lay_out
-from medveil.transforms.formats.office.caches import read_chart
+from medveil.transforms.formats.office.charts import read_chart
 from medveil.transforms.formats.office.document import OfficeDocument
 from medveil.transforms.formats.office.formulas import Formulas
 from medveil.transforms.formats.office.links import add_link
 from medveil.transforms.formats.office.names import Names, legal_identifier
 from medveil.transforms.formats.office.numbers import Numbers
+from medveil.transforms.formats.office.package import SAVE_AGAIN
 from medveil.transforms.formats.office.part import TEXT, XmlPart, child, children, content, within
 from medveil.transforms.formats.office.runs import Readings, read_runs
 from medveil.transforms.formats.office.sheet_rules import read_formulas, read_margins
@@ -35,6 +37,8 @@ def _outermost(element: Element, *local_names: str) -> Iterator[Element]:
 
 class WordDocument(OfficeDocument):
     def read_parts(self, main: XmlPart) -> Hashable:
+        if any(part.bulk[1] for part in self.parts.values()):
+            raise Unreadable(f"it holds loose parts of a workbook; {SAVE_AGAIN}")
         self._bookmarks = Names(self.builder, legal_identifier, 40, 4)
         self._formulas = Formulas(self.builder)
         stories = self.rooted("document", "glossaryDocument", "hdr", "ftr", "footnotes", "endnotes", "comments")

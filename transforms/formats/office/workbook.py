@@ -5,15 +5,16 @@ from collections.abc import Hashable, Iterable
 
 from medveil.schemas.errors import Unreadable
 from medveil.schemas.report import Hint
-from medveil.schemas.segments import Edit, Edits
-from medveil.transforms.formats.office import caches, sheet_rules
+from medveil.schemas.segments import Edit, Edits, Field, Form
+from medveil.transforms.formats.office import charts, sheet_rules
 from medveil.transforms.formats.office.cell_scan import Area, read_area
 from medveil.transforms.formats.office.document import OfficeDocument
 from medveil.transforms.formats.office.formulas import COPY, Formulas
 from medveil.transforms.formats.office.numbers import Numbers, look_of
 from medveil.transforms.formats.office.package import SAVE_AGAIN
 from medveil.transforms.formats.office.part import XmlPart, child, children, content, unusual_markup, without
-from medveil.transforms.formats.office.sheet import Book, Sheet
+from medveil.transforms.formats.office.pivots import PivotCache, pivot_areas
+from medveil.transforms.formats.office.sheet import PIVOT_LABEL, Book, Sheet
 from medveil.transforms.formats.office.strings import SharedStrings
 
 _CHAIN = re.compile(r"""(?:\s*+<(?:\w+:)?c(?:\s++[rislta]="\w{1,10}")*+\s*+/>)*+\s*""")
@@ -34,7 +35,10 @@ class Workbook(OfficeDocument):
         self._areas: dict[str, str] = {}  # what names and tables stand for
         titles = self._read_names(main)
 
-        self._sheets = [Sheet(part, titles.get(part.name.lower(), ""), book) for part in self.rooted("worksheet")]
+        self._sheets: list[Sheet] = []
+        for part in self.rooted("worksheet"):
+            pivots = [area for table in self.related(part.name, "pivotTable") for area in pivot_areas(table)]
+            self._sheets.append(Sheet(part, titles.get(part.name.lower(), ""), book, pivots))
         self._by_title = {titles.get(sheet.part.name.lower(), "").casefold(): sheet for sheet in self._sheets}
         if self._strings:
             self._strings.empty_unused()
@@ -86,8 +90,6 @@ class Workbook(OfficeDocument):
             sheet_rules.read_table_names(table, sheet, self._formulas)
             sheet_rules.read_filters(table, sheet, book)
             self._areas[table.get(table.root, "displayName").casefold()] = f"{title}!{table.get(table.root, 'ref')}"
-        for table in self.related(sheet.part.name, "pivotTable"):
-            caches.mark_pivot_labels(table, sheet)
 
     def resolve(self, reference: str) -> tuple[Sheet, Area] | None:
         reference = self._areas.get(reference.rpartition("!")[2].casefold(), reference)
@@ -99,14 +101,16 @@ class Workbook(OfficeDocument):
 
     def _read_copies(self) -> None:
         for chart in self.rooted("chartSpace"):
-            caches.read_chart(chart, self.resolve, self.numbers)
-            caches.read_pivot_source(chart, self._formulas)
+            charts.read_chart(chart, self.resolve, self.numbers)
+            charts.read_pivot_source(chart, self._formulas)
+        self._label_fields: set[Field] = set()
         unread = set(self.rooted("pivotCacheRecords"))
         for definition in self.rooted("pivotCacheDefinition"):
             names = (definition.get(column, "name") for column in definition.find("cacheField"))
-            cache = caches.PivotCache(
-                definition, self.resolve, self.numbers, self.context.vocabulary.describes_person(names)
-            )
+            cache = PivotCache(definition, self.resolve, self.numbers, self.context.vocabulary.describes_person(names))
+            for table in self.rooted("pivotTableDefinition"):
+                if definition in self.related(table.name, "pivotCacheDefinition"):
+                    self._label_fields |= cache.label_fields(table)
             for records in unread.intersection(self.related(definition.name, "pivotCacheRecords")):
                 cache.read_records(records)
                 unread.remove(records)
@@ -146,8 +150,14 @@ class Workbook(OfficeDocument):
             for index, own in edits[number].items():
                 if _DISTINCTIVE.fullmatch(values[index]):
                     copied.setdefault(values[index], own)
+        labels: dict[str, list[Edit]] = {}
         for column, own_edits in zip(self.columns, edits, strict=True):
-            if column.field._replace(form=COPY.form) == COPY:
+            if column.field._replace(form=Form.CELL) in self._label_fields:
+                labels.update((column.values[index], own) for index, own in own_edits.items())
+        for column, own_edits in zip(self.columns, edits, strict=True):
+            if column.field._replace(form=Form.CELL) == PIVOT_LABEL:
+                own_edits.update({index: labels[value] for index, value in enumerate(column.values) if value in labels})
+            elif column.field._replace(form=Form.CELL) == COPY:
                 own_edits.update({index: copied[value] for index, value in enumerate(column.values) if value in copied})
         for names in (self._formulas.sheets, self._formulas.ranges, self._formulas.columns):
             names.settle(edits)

@@ -58,6 +58,7 @@ PLACES = {
     "</wp:inline></w:drawing></w:r>",
     "text box": f'<w:r><w:pict><v:shape o:gfxdata="{NAME}"><v:textpath string="{NAME}"/><v:textbox><w:txbxContent>'
     f"<w:p>{run(NAME[0])}{run(NAME[1:])}</w:p></w:txbxContent></v:textbox></v:shape></w:pict></w:r>",
+    "smart tag": f'<w:smartTag><w:smartTagPr><w:attr w:val="{NAME}"/></w:smartTagPr>{run(NAME)}</w:smartTag>',
     "equation": f"<m:oMath><m:r><m:t>{NAME}</m:t></m:r></m:oMath>",
 }
 
@@ -77,6 +78,11 @@ def test_however_runs_cut_a_text_only_the_name_changes(office, letter, filler, c
     result = office.rewritten("a.docx", content, NAME, NEW)
     assert paragraphs(result) == [text.replace(NAME, NEW)]
     assert is_planted or office.parts(result)[BODY] == office.parts(content)[BODY]
+
+
+def test_a_template_s_own_words_are_not_searched(office):
+    columns = read_document("a.docx", office.saved(docx.Document())).columns
+    assert {value for column in columns for value in column.values} == {"APA", "/APA.XSL"}  # its citation style
 
 
 def test_a_space_that_comes_to_a_run_s_edge_is_kept(office, letter):

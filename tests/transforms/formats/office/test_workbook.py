@@ -247,12 +247,35 @@ def test_a_pivot_cache_goes_by_its_fields(office):
     assert not any(shows(content, old) for old in ("7712045", "2024-03-18", "45369"))
 
 
+def test_a_pivot_table_s_labels_follow_its_source_and_its_totals_stay(office):
+    def fill(book):
+        pivot, source = book.add_worksheet(), book.add_worksheet()
+        pivot.write_row("A1", ["行标签", "计数项:住院号"])
+        pivot.write_row("A2", [12, 12])
+        source.write_column("A1", ["住院号", 12])
+
+    pivot = {
+        "xl/worksheets/_rels/sheet1.xml.rels": rels("pivotTable", "../t.xml"),
+        "xl/t.xml": f'<pivotTableDefinition {MAIN}><location ref="A1:B2" firstDataRow="1" firstDataCol="1"/>'
+        '<pivotFields><pivotField axis="axisRow"/></pivotFields></pivotTableDefinition>',
+        "xl/_rels/t.xml.rels": rels("pivotCacheDefinition", "d.xml"),
+        "xl/d.xml": f'<pivotCacheDefinition {MAIN}><worksheetSource ref="A1:A2" sheet="Sheet2"/>'
+        '<cacheField name="住院号"><sharedItems><n v="12"/></sharedItems></cacheField></pivotCacheDefinition>',
+    }
+    document = read_document("a.xlsx", office.patched(office.workbook(fill), pivot))
+    edits = [{0: [Edit(0, 2, "2047718890")]} if "住院号" in column.field.name else {} for column in document.columns]
+    parts = office.parts(document.write(edits).content)
+    assert re.findall(rb"<v>(\d\d+)</v>", parts[SHEET]) == [b"2047718890", b"12"]
+    assert b'<n v="2047718890"/>' in parts["xl/d.xml"]
+
+
 @pytest.mark.parametrize(
     "xml",
     [
         f"<chart><patient note='{NAME}'>{NAME}</patient><!-- {NAME} --></chart>",
         f"<?xml version='1.0' encoding='UTF-16'?><a>{NAME}</a>".encode("utf-16"),
         f'<slicerCacheDefinition {MAIN}><level sourceCaption="Gu {NAME}"/></slicerCacheDefinition>',
+        f'<xml><div><font face="Arial">{NAME}</font></div></xml>',
         f'<personList {MAIN}><person displayName="{NAME}" userId="{NAME}@example.org"/></personList>',
         f'<connections {MAIN}><connection><dbPr connection="UID={NAME}" command="select {NAME}"/>'
         "</connection></connections>",

@@ -1,34 +1,25 @@
-"""Charts and pivot tables keep copies of cells. Each copy goes under its cell's field, so that the two agree."""
+"""Pivot tables keep a copy of their source, and show its values again. Both go by the source's fields."""
 
 import re
 from collections.abc import Callable, Iterator
 
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.formats.office.cell_scan import Area, read_area
-from medveil.transforms.formats.office.formulas import COPY, Formulas
-from medveil.transforms.formats.office.numbers import DATED, NUMBER, PLAIN, Numbers, look_of
+from medveil.transforms.formats.office.charts import A_DATE, Resolve
+from medveil.transforms.formats.office.formulas import COPY
+from medveil.transforms.formats.office.numbers import PLAIN, Numbers
 from medveil.transforms.formats.office.part import (
     ATTRIBUTES,
-    DATE,
     ISO_DATE,
     XmlPart,
-    child,
     children,
-    content,
     unusual_markup,
-    within,
-    without,
 )
 from medveil.transforms.formats.office.passage import OFFICE_ESCAPING
-from medveil.transforms.formats.office.sheet import Cell, Sheet, add_stored_number
+from medveil.transforms.formats.office.sheet import Cell, PivotArea, add_stored_number
 from medveil.transforms.formats.splicing import Piece
 from medveil.transforms.formats.xml_tree import Element
 
-# Finds the cells that a reference such as Sheet1!$A$2:$A$9 means.
-Resolve = Callable[[str], tuple[Sheet, Area] | None]
-
-_SERIES_DATA = ("numRef", "strRef", "multiLvlStrRef", "numLit", "strLit", "strDim", "numDim", "datalabelsRange")
-_A_DATE = Cell(DATE, "", DATED)
 _TYPE_FLAGS = (
     "containsSemiMixedTypes",
     "containsString",
@@ -40,59 +31,14 @@ _TYPE_FLAGS = (
 _BOUNDS = ("minValue", "maxValue")
 
 
-def read_chart(part: XmlPart, resolve: Resolve, numbers: Numbers) -> None:
-    for data in part.find(*_SERIES_DATA):
-        source = resolve(part.read(content(child(data, "f"))))
-        codes = [part.read(content(code)) for code in within(data, "formatCode")]
-        codes += [part.get(level, "formatCode") for level in children(data, "lvl")]
-        # Without its cell, a number is a measurement, and the sum of a column is no key.
-        unknown = Cell(Field(form=Form.CELL, position=-1, name="value"), "", look_of(next(iter(codes), "")))
-        typical = source and source[0].typical_cell(source[1])
-        for level, points in enumerate(_levels(data)):
-            for point in points:
-                pieces = content(child(point, "v") or point)
-                like = (source and _cell_of(*source, part.number(point, "idx"), level)) or typical
-                if like is None and not NUMBER.fullmatch(part.read(pieces)):
-                    part.add(COPY, pieces)
-                elif like and like.field.form is Form.CELL and data.local_name != "numRef":
-                    part.add(like.field, pieces)
-                else:
-                    add_stored_number(part, pieces, like or unknown, numbers, without(point))
-    for axis in part.find("dateAx", "valAx"):
-        if axis.local_name == "dateAx" or look_of(part.get(child(axis, "numFmt"), "formatCode")) == DATED:
-            for bound in within(axis, "min", "max"):
-                add_stored_number(part, part.attribute(bound, "val"), _A_DATE, numbers, without(bound))
-
-
-def _levels(data: Element) -> list[list[Element]]:
-    return [children(level, "pt") for level in within(data, "lvl")] or [within(data, "pt")]
-
-
-def _cell_of(sheet: Sheet, area: Area, index: int, level: int) -> Cell | None:
-    if area.top == area.bottom:
-        return sheet.cell(area.top, area.left + index)
-    return sheet.cell(area.top + index, area.right - level)
-
-
-def read_pivot_source(part: XmlPart, formulas: Formulas) -> None:
-    """A pivot chart names its table as [Book.xlsx]Sheet!Table, without quotes."""
-    for source in part.find("pivotSource"):
-        passage = part.passage(content(child(source, "name")))
-        if match := re.fullmatch(r"(\[[^\]]*\])?([^!]+)!(.*)", passage.text, re.S):
-            part.add(Field(form=Form.PATH), passage.slice(*match.span(1)))
-            formulas.sheets.add(part, passage.slice(*match.span(2)))
-            part.add(COPY, passage.slice(*match.span(3)))
-        else:
-            part.add(COPY, passage.slice(0, len(passage.text)))
-
-
 class PivotCache:
     def __init__(self, definition: XmlPart, resolve: Resolve, numbers: Numbers, is_personal: bool) -> None:
         self._numbers = numbers
         origin = next(iter(definition.find("worksheetSource")), None)
         sheet, cells = definition.get(origin, "sheet"), definition.get(origin, "ref")
         source = resolve(f"{sheet}!{cells}" if cells else definition.get(origin, "name"))
-        self._columns: list[Cell] = []
+        self._columns: list[Cell] = []  # those that the records hold
+        self._fields: list[Field] = []
         for number, column in enumerate(definition.find("cacheField")):
             name = definition.get(column, "name")
             like = Cell(Field(name, Form.CELL, beside_person=is_personal, position=number), "", PLAIN)
@@ -102,10 +48,16 @@ class PivotCache:
                 like = found if found and found.field.name == name.strip() else like
             definition.add(COPY, definition.attribute(column, "name"))
             self._read_items(definition, column, like)
+            self._fields.append(like.field._replace(form=Form.CELL))
             if definition.get(column, "databaseField") not in ("0", "false"):
                 self._columns.append(like)
         for piece in definition.attribute(definition.root, "refreshedDate"):
-            add_stored_number(definition, [piece], _A_DATE, Numbers(), definition.without_attribute(piece))
+            add_stored_number(definition, [piece], A_DATE, Numbers(), definition.without_attribute(piece))
+
+    def label_fields(self, table: XmlPart) -> set[Field]:
+        """Return the fields whose values label the rows, columns and pages of a table over this cache."""
+        uses = zip(table.find("pivotField"), self._fields, strict=False)
+        return {field for use, field in uses if table.get(use, "axis")}
 
     def _read_items(self, part: XmlPart, column: Element, like: Cell) -> None:
         for items in children(column, "sharedItems"):
@@ -162,11 +114,18 @@ def _always(edits: list[Edit]) -> Callable[[str], list[Edit]]:
     return lambda _: edits
 
 
-def mark_pivot_labels(table: XmlPart, sheet: Sheet) -> None:
-    """The cells that label a pivot table's rows and columns repeat the source's, under headers that say nothing."""
+def pivot_areas(table: XmlPart) -> Iterator[PivotArea]:
     for location in table.find("location"):
-        if area := read_area(table.get(location, "ref")):
-            sheet.mark_copies(area._replace(right=area.left + table.number(location, "firstDataCol") - 1))
-            sheet.mark_copies(
-                area._replace(top=max(0, area.top - 20), bottom=area.top + table.number(location, "firstDataRow") - 1)
+        if whole := read_area(table.get(location, "ref")):
+            top, left = table.number(location, "firstDataRow"), table.number(location, "firstDataCol")
+            pages = table.number(location, "rowPageCount")
+            yield PivotArea(
+                whole,
+                whole._replace(top=whole.top + top, left=whole.left + left),
+                Area(
+                    whole.top - 1 - pages,
+                    whole.left,
+                    whole.top - 2,
+                    whole.left + 3 * table.number(location, "colPageCount", 1) - 2,
+                ),
             )
