@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from medveil.schemas.segments import Field, Form
 from medveil.transforms.formats.office.cell_scan import Area
-from medveil.transforms.formats.office.formulas import COPY, Formulas
+from medveil.transforms.formats.office.copies import COPY
+from medveil.transforms.formats.office.formulas import Formulas
 from medveil.transforms.formats.office.numbers import DATED, NUMBER, Numbers, look_of
 from medveil.transforms.formats.office.part import (
     DATE,

@@ -3,17 +3,14 @@
 import re
 from datetime import date, timedelta
 
-from medveil.schemas.kinds import Kind
 from medveil.schemas.segments import Edit, Field, Form
+from medveil.transforms.formats.office.copies import COPY
 from medveil.transforms.formats.office.links import LOCATION, add_link
 from medveil.transforms.formats.office.names import Names, legal_identifier, legal_sheet_name
 from medveil.transforms.formats.office.numbers import NUMBER
 from medveil.transforms.formats.office.part import DATE, XmlPart
 from medveil.transforms.formats.office.passage import Passage, overwrite
 from medveil.transforms.formats.splicing import ColumnBuilder, Piece
-
-# Values that may repeat a cell. Where they do, they get that cell's replacement.
-COPY = Field(form=Form.CELL, kind=Kind.TEXT, position=-2)
 
 _WORD = r"""[^\s"'!#$%&()*+,/:;<=>@\[\]^{}-]++"""
 _STRING = r'"(?P<string>(?:[^"]++|"")*+)"?'

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.formats.office.cell_scan import Area, read_area
 from medveil.transforms.formats.office.charts import A_DATE, Resolve
-from medveil.transforms.formats.office.formulas import COPY
+from medveil.transforms.formats.office.copies import COPY
 from medveil.transforms.formats.office.numbers import PLAIN, Numbers
 from medveil.transforms.formats.office.part import (
     ATTRIBUTES,

@@ -15,14 +15,13 @@ from medveil.schemas.segments import Edit, Edits, Field, Form, apply_edits
 from medveil.transforms.fields.layout import Grid, lay_out
 from medveil.transforms.fields.vocabulary import Vocabulary
 from medveil.transforms.formats.office.cell_scan import Area, CellScanner, read_attributes
-from medveil.transforms.formats.office.formulas import COPY, Formulas, add_number, constant_of, may_tell
+from medveil.transforms.formats.office.copies import COPY, PIVOT_LABEL
+from medveil.transforms.formats.office.formulas import Formulas, add_number, constant_of, may_tell
 from medveil.transforms.formats.office.numbers import DATED, PLAIN, Numbers
 from medveil.transforms.formats.office.package import SAVE_AGAIN
 from medveil.transforms.formats.office.part import ISO_DATE, XmlPart
 from medveil.transforms.formats.office.strings import SharedStrings
 from medveil.transforms.formats.splicing import ColumnBuilder, Piece
-
-PIVOT_LABEL = COPY._replace(position=-3)
 
 _FORMS = (Form.CELL, Form.NUMBER, Form.DATE)
 _ROW = 1 << 15  # more than a row has cells, so that a row and a column make one number

@@ -5,7 +5,8 @@ from datetime import date
 
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.formats.office.cell_scan import read_area
-from medveil.transforms.formats.office.formulas import COPY, Formulas
+from medveil.transforms.formats.office.copies import COPY
+from medveil.transforms.formats.office.formulas import Formulas
 from medveil.transforms.formats.office.numbers import DATED, NUMBER
 from medveil.transforms.formats.office.part import DATE, TEXT, XmlPart, content, within, without
 from medveil.transforms.formats.office.sheet import Book, Cell, Sheet, add_stored_number
@@ -58,6 +59,8 @@ def read_filters(part: XmlPart, sheet: Sheet, book: Book) -> None:
             for dynamic in within(column, "dynamicFilter"):
                 for attribute in ("val", "maxVal") if like.look == DATED else ():
                     add_stored_number(part, part.attribute(dynamic, attribute), like, book.numbers)
+            for top in within(column, "top10"):
+                add_stored_number(part, part.attribute(top, "filterVal"), like, book.numbers, without(column))
             for group in within(column, "dateGroupItem"):
                 _add_date_group(part, group, without(column))
 

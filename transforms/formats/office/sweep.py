@@ -9,7 +9,7 @@ import re
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.fields.vocabulary import Vocabulary
 from medveil.transforms.formats.office.authors import add_unless_nobody, field_of_attribute
-from medveil.transforms.formats.office.formulas import COPY
+from medveil.transforms.formats.office.copies import COPY
 from medveil.transforms.formats.office.links import add_link
 from medveil.transforms.formats.office.names import is_stock
 from medveil.transforms.formats.office.part import ISO_DATE, TEXT, XmlPart, child, content, without
@@ -149,6 +149,8 @@ class Sweep:
             return
         elif name in ("href", "src", "url"):
             add_link(part, [piece])
+        elif value.isdecimal() and len(value) >= 6 and _holds_words(owner, name, value):
+            part.add(COPY, [piece])
         elif _MACHINE_VALUE.fullmatch(value) or is_stock(value) or name in ("style", "typeface", "uri", "face"):
             return
         elif _holds_words(owner, name, value) or not (self._is_known or _OFFICE_NAMESPACE.match(value)):

@@ -7,6 +7,7 @@ from medveil.schemas.errors import Unreadable
 from medveil.schemas.segments import Edit, Edits, Field, Form
 from medveil.transforms.fields.layout import Grid, lay_out
 from medveil.transforms.formats.office.charts import read_chart
+from medveil.transforms.formats.office.copies import COPY, follow, is_distinctive
 from medveil.transforms.formats.office.document import OfficeDocument
 from medveil.transforms.formats.office.formulas import Formulas
 from medveil.transforms.formats.office.links import add_link
@@ -58,6 +59,13 @@ class WordDocument(OfficeDocument):
         return tuple(len(part.find(name)) for part in stories for name in ("p", "r", "tc"))
 
     def prepare(self, edits: Edits) -> dict[str, Iterable[Edit]]:
+        replaced = {
+            column.values[index][start:end]: [Edit(0, end - start, text)]
+            for column, own in zip(self.columns, edits, strict=True)
+            for index, value_edits in own.items()
+            for start, end, text in value_edits
+        }
+        follow(self.columns, edits, COPY, {old: new for old, new in replaced.items() if is_distinctive(old)})
         for names in (self._bookmarks, self._formulas.sheets, self._formulas.ranges):
             names.settle(edits)
         return {}

@@ -8,18 +8,17 @@ from medveil.schemas.report import Hint
 from medveil.schemas.segments import Edit, Edits, Field, Form
 from medveil.transforms.formats.office import charts, sheet_rules
 from medveil.transforms.formats.office.cell_scan import Area, read_area
+from medveil.transforms.formats.office.copies import COPY, PIVOT_LABEL, follow, is_distinctive
 from medveil.transforms.formats.office.document import OfficeDocument
-from medveil.transforms.formats.office.formulas import COPY, Formulas
+from medveil.transforms.formats.office.formulas import Formulas
 from medveil.transforms.formats.office.numbers import Numbers, look_of
 from medveil.transforms.formats.office.package import SAVE_AGAIN
 from medveil.transforms.formats.office.part import XmlPart, child, children, content, unusual_markup, without
 from medveil.transforms.formats.office.pivots import PivotCache, pivot_areas
-from medveil.transforms.formats.office.sheet import PIVOT_LABEL, Book, Sheet
+from medveil.transforms.formats.office.sheet import Book, Sheet
 from medveil.transforms.formats.office.strings import SharedStrings
 
 _CHAIN = re.compile(r"""(?:\s*+<(?:\w+:)?c(?:\s++[rislta]="\w{1,10}")*+\s*+/>)*+\s*""")
-# Short numbers and single characters are alike by chance.
-_DISTINCTIVE = re.compile(r"\d{6,}|(?![\d.+-]*$).{2,}|\d+(?:-\d+){2,}", re.S)
 
 
 class Workbook(OfficeDocument):
@@ -148,17 +147,14 @@ class Workbook(OfficeDocument):
         for number in sorted({number for sheet in self._sheets for number in sheet.column_numbers}):
             values = self.columns[number].values
             for index, own in edits[number].items():
-                if _DISTINCTIVE.fullmatch(values[index]):
+                if is_distinctive(values[index]):
                     copied.setdefault(values[index], own)
         labels: dict[str, list[Edit]] = {}
         for column, own_edits in zip(self.columns, edits, strict=True):
             if column.field._replace(form=Form.CELL) in self._label_fields:
                 labels.update((column.values[index], own) for index, own in own_edits.items())
-        for column, own_edits in zip(self.columns, edits, strict=True):
-            if column.field._replace(form=Form.CELL) == PIVOT_LABEL:
-                own_edits.update({index: labels[value] for index, value in enumerate(column.values) if value in labels})
-            elif column.field._replace(form=Form.CELL) == COPY:
-                own_edits.update({index: copied[value] for index, value in enumerate(column.values) if value in copied})
+        follow(self.columns, edits, PIVOT_LABEL, labels)
+        follow(self.columns, edits, COPY, copied)
         for names in (self._formulas.sheets, self._formulas.ranges, self._formulas.columns):
             names.settle(edits)
 

@@ -5,7 +5,7 @@ import docx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import DOCTOR, NAME, read_document, shows
+from support import DOCTOR, NAME, edits_replacing, read_document, shows
 
 from medveil.schemas.errors import Held
 from medveil.schemas.report import Hint
@@ -83,6 +83,17 @@ def test_however_runs_cut_a_text_only_the_name_changes(office, letter, filler, c
 def test_a_template_s_own_words_are_not_searched(office):
     columns = read_document("a.docx", office.saved(docx.Document())).columns
     assert {value for column in columns for value in column.values} == {"APA", "/APA.XSL"}  # its citation style
+
+
+def test_a_form_field_s_default_follows_its_text(office, letter):
+    default = '<w:r><w:fldChar><w:ffData><w:textInput><w:default w:val="7712045"/></w:textInput>'
+    default += "</w:ffData></w:fldChar></w:r>"
+    document = read_document("a.docx", letter(f"<w:p>{run('住院号：')}{default}{run('7712045')}</w:p>"))
+    edits = edits_replacing(document, "7712045", "CODE-2047718890")
+    only_in_prose = [
+        own if column.field.kind is None else {} for own, column in zip(edits, document.columns, strict=True)
+    ]
+    assert not shows(document.write(only_in_prose).content, "7712045")
 
 
 def test_a_space_that_comes_to_a_run_s_edge_is_kept(office, letter):

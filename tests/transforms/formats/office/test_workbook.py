@@ -217,6 +217,31 @@ def test_a_chart_s_cache_goes_under_its_cells_fields(office):
     assert cached == [b"45232", b"2047718890"]
 
 
+def test_filters_and_validations_move_with_their_dates(office):
+    def fill(book):
+        sheet, day = book.add_worksheet(), datetime.date(2024, 3, 18)
+        sheet.write("A1", "入院日期")
+        sheet.write("A2", day, book.add_format({"num_format": 14}))
+        sheet.data_validation("A2", {"validate": "date", "criteria": ">", "value": day})
+        sheet.autofilter("A1:A2")
+        sheet.filter_column(0, "x > 45369")
+
+    group = '<filters><dateGroupItem year="2024" month="3" day="18"/></filters><customFilters>'
+    content = office.patched(office.workbook(fill), {SHEET: ("<customFilters>", group)})
+    sheet = office.parts(office.rewritten("a.xlsx", content, "2024-03-18", "2023-11-02"))[SHEET]
+    assert sheet.count(b"45232") == 3 and b'year="2023" month="11" day="2"' in sheet
+
+
+def test_markup_with_a_namespace_prefix(office):
+    content = office.workbook(lambda book: book.add_worksheet().write_column("A1", ["姓名", NAME]))
+    prefixed = {
+        name: re.sub(rb"<(/?)(?=\w)", rb"<\1x:", part).replace(b"xmlns=", b"xmlns:x=")
+        for name, part in office.parts(content).items()
+        if name in (SHEET, "xl/sharedStrings.xml", "xl/workbook.xml", "xl/styles.xml")
+    }
+    assert opened(office.rewritten("a.xlsx", office.patched(content, prefixed), NAME, NEW)).active["A2"].value == NEW
+
+
 MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
 RELATIONSHIP = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
