@@ -40,7 +40,7 @@ HINT_MESSAGES = {
     ),
     Hint.JUDGED_BY_VALUES: "Columns with an unknown or missing header were replaced because of what they hold.",
     Hint.RAGGED_ROW: "Rows have more cells than their header, so some cells may stand under the wrong one.",
-    Hint.RENAMED: "Files would have shared a name with another, and got a suffix.",
+    Hint.RENAMED: "Names would have clashed, been too long or been illegal on Windows, and were changed.",
     Hint.LITTER: "System files such as .DS_Store were left out.",
     Hint.RECORDS_IN_INPUT: "A records folder inside the input was left out.",
     Hint.WITHDRAWN: "Earlier deliveries were removed from the output, as their files are now renamed or stopped.",

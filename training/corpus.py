@@ -42,6 +42,12 @@ def parse(marked: str) -> Note:
     return [piece for piece in (*note, Piece(fold(marked[at:]))) if piece.text]
 
 
+def load_terms(language: str) -> list[str]:
+    """Return drugs, eponyms and their like, which serve as hard negatives."""
+    lines = (TEXT.parent / "terms" / f"{language}.txt").read_text("utf-8").splitlines()
+    return [term.replace("_", " ") for line in lines if not line.startswith("#") for term in line.split()]
+
+
 def load_notes(folder: Path = TEXT) -> list[Note]:
     """Return the notes in a fixed random order. One with a broken mark is left out."""
     texts = [path.read_text("utf-8") for path in sorted(folder.glob("*.txt"))]

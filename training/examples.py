@@ -4,10 +4,13 @@ import re
 
 from medveil.schemas.kinds import Kind
 from medveil.transforms.fields.folding import has_han
-from training.corpus import Note, Piece
+from training.corpus import Note, Piece, load_terms
 from training.fillers import Filler
 
 _CLAUSE_END = re.compile(r"(?<=[,。;、])")
+_CHINESE_TERMS, _ENGLISH_TERMS = load_terms("zh"), load_terms("en")
+_ENGLISH_TERM = re.compile(rf"(?i)\b(?:{'|'.join(term for term in _ENGLISH_TERMS if term.isalpha())})\b")
+_CHINESE_TERM = re.compile("|".join(term for term in _CHINESE_TERMS if len(term) > 2))
 
 
 def make_epoch(notes: list[Note], filler: Filler) -> list[Note]:
@@ -20,7 +23,9 @@ def make_epoch(notes: list[Note], filler: Filler) -> list[Note]:
 
 
 def _roughen(note: Note, filler: Filler) -> Note:
-    if any(has_han(piece.text) for piece in note):
+    is_chinese = any(has_han(piece.text) for piece in note)
+    note = [piece if piece.kind else Piece(_swap_terms(piece.text, is_chinese, filler)) for piece in note]
+    if is_chinese:
         if filler.chance(0.3):
             note = [piece if piece.kind else Piece(_with_terms(piece.text, filler)) for piece in note]
         if filler.chance(0.08):
@@ -32,10 +37,20 @@ def _roughen(note: Note, filler: Filler) -> Note:
     return note
 
 
+def _swap_terms(text: str, is_chinese: bool, filler: Filler) -> str:
+    pattern, terms = (_CHINESE_TERM, _CHINESE_TERMS) if is_chinese else (_ENGLISH_TERM, _ENGLISH_TERMS)
+
+    def swap(old: re.Match[str]) -> str:
+        new = filler.rng.choice(terms) if filler.chance(0.6) else old[0]
+        return new.upper() if old[0].isupper() else new.lower() if old[0].islower() else new[0].upper() + new[1:]
+
+    return pattern.sub(swap, text)
+
+
 def _with_terms(text: str, filler: Filler) -> str:
     """Slip herbs, drugs, foods and idioms in between the clauses, as hard negatives."""
     *clauses, last = _CLAUSE_END.split(text)
-    terms = filler.lexicons.medical if filler.chance(0.8) else filler.lexicons.everyday
+    terms = filler.rng.choice([filler.lexicons.medical] * 4 + [filler.lexicons.everyday, _CHINESE_TERMS])
     return "".join(clause + (filler.rng.choice(terms) + clause[-1]) * filler.chance(0.2) for clause in clauses) + last
 
 
@@ -56,10 +71,13 @@ def _short_text(note: Note, filler: Filler) -> Note:
     def ordinary() -> str:
         if is_chinese:
             clauses = re.findall(r"\w{2,8}", rng.choice([piece.text for piece in note if not piece.kind] or [""]))
-            return rng.choice(rng.choice([lexicons.medical, lexicons.everyday, clauses or lexicons.medical]))
+            return rng.choice(
+                rng.choice([lexicons.medical, lexicons.everyday, _CHINESE_TERMS, clauses or lexicons.medical])
+            )
         own = re.findall("[A-Za-z]{2,}", " ".join(piece.text for piece in note if not piece.kind)) or ["note"]
         start = rng.randrange(len(own))
-        words = own[start : start + rng.choice([1, 1, 2, 3])] if filler.chance(0.8) else [rng.choice(lexicons.english)]
+        other = [rng.choice(rng.choice([lexicons.english, _ENGLISH_TERMS, _ENGLISH_TERMS]))]
+        words = own[start : start + rng.choice([1, 1, 2, 3])] if filler.chance(0.6) else other
         return rng.choice([str.lower, str.title, str.upper, str])(" ".join(words))
 
     if filler.chance(0.6):

@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from medveil.transforms.fields.known_words import WordClass
+from training.corpus import load_terms
 
 _COMMON = 20  # occurrences in jieba's corpus
 
@@ -44,10 +45,11 @@ class Lexicons:
             classes[word] = WordClass.PROPER if tag.startswith("nr") else WordClass.PLACE if tag == "ns" else plain
         classes |= {word: WordClass.RARE for word in self.everyday if classes.get(word) is not WordClass.COMMON}
         classes |= {place: WordClass.PLACE for township in self.townships for place in township}
-        classes |= dict.fromkeys(self.medical, WordClass.MEDICAL)
+        classes |= dict.fromkeys([*self.medical, *load_terms("zh")], WordClass.MEDICAL)
         classes = {word: value for word, value in classes.items() if 2 <= len(word) <= 4 and min(word) > "\u3400"}
 
         lower = {word for word in self.english if word.islower()}
         proper = {word.lower() for word in self.english if word.istitle()}
         classes |= dict.fromkeys(lower, WordClass.COMMON) | dict.fromkeys(proper, WordClass.PROPER)
-        return classes | dict.fromkeys(lower & proper, WordClass.RARE)
+        terms = {term.lower() for term in load_terms("en") if term.isalpha()} - lower - proper
+        return classes | dict.fromkeys(lower & proper, WordClass.RARE) | dict.fromkeys(terms, WordClass.MEDICAL)

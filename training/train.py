@@ -24,7 +24,7 @@ from training.tables import write_tables
 Example = tuple[NDArray[np.int64], NDArray[np.int64]]  # rows and tags
 _IGNORED = -100
 _BATCH_TOKENS = 1500
-_HELD_OUT = 100
+_HELD_OUT = 200
 
 
 def encode(note: Note, tokenizer: Tokenizer) -> Example:

@@ -19,6 +19,7 @@ from medveil.transforms import storage
 # Starting workers takes about two seconds, which only a larger job wins back.
 _SMALL_JOB_BYTES = 1 << 20
 _SMALL_JOB_FILES = 1000
+_PACKED, _PACKING = (".zip", ".gz", ".xlsx"), 8
 _LOCAL_RUNNERS = ("", "direct", "fnapi", "switchingdirect", "bundlebaseddirect")
 _CLUSTER_SHARDS = 256
 
@@ -62,7 +63,10 @@ def _workers_for(input: Path) -> int:
     entries = storage.walk(str(input)) if input.is_dir() else [storage.describe("", str(input))]
     size = 0
     for entry in entries:
-        size += entry.size + _SMALL_JOB_BYTES // _SMALL_JOB_FILES
+        size += (
+            entry.size * (_PACKING if entry.path.lower().endswith(_PACKED) else 1)
+            + _SMALL_JOB_BYTES // _SMALL_JOB_FILES
+        )
         if size >= _SMALL_JOB_BYTES * cores:
             return cores
     return min(cores, 1 + size // _SMALL_JOB_BYTES)

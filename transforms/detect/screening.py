@@ -17,6 +17,7 @@ _SUREST = 0.95  # a label or a checksum outranks the tagger
 _WITHOUT_CONTEXT = 0.85  # needed of a finding that has no words around it
 _FOR_NUMBERS = 0.7  # needed of dates and codes, where a mistake changes a result
 _CORE = re.compile(r"[^\w@(]*+(.*\w(?:(?<=\b[A-Za-z])\.|(?=\)).)?)", re.S)
+_NUMBER_AFTER_NAME = re.compile(r"(?<=\w)[\W_]*\d{3}")
 _MEASUREMENT = re.compile(r"[\d,]+\.\d+|\d{1,3}(?:[-/]\d{1,3}){0,2}|[A-Z]\d\d\.\w+|(?:19|20)\d\d|[cp]\..*")
 _UNIT = re.compile(UNIT)
 _DATE_WORDS = re.compile(r"月.|(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))")
@@ -30,6 +31,8 @@ def screen(guesses: list[Span], text: str, certain: list[Span]) -> Iterator[Span
         if not core:
             continue
         start, end = core.span(1)
+        if guess.kind in PEOPLE and (digits := _NUMBER_AFTER_NAME.search(text, start, end)):
+            end = digits.start()
         start += text[start] == "(" and (text[end - 1] == ")" or ")" not in core[1])
         end -= text[end - 1] == ")" and "(" not in text[start:end]
         span = guess._replace(start=start, end=end, confidence=min(guess.confidence, _SUREST))
