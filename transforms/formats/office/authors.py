@@ -20,8 +20,6 @@ _NOBODY = re.compile(
     r"|(?:microsoft(?: office)?|windows|office|wps)(?: ?(?:user|用户))?|作者|用户|微软用户|微软中国|管理员|未知作者"
     r"|openpyxl|python-docx|apache poi|sheetjs|phpspreadsheet|tc=\{[\dA-F-]+\}"
 )
-# The dates of common templates. Shifted, they would give the offset away.
-_TEMPLATE_DATES = ("2006-09-16T00:00:00", "2006-09-13T11:21:", "2013-12-23T23:15:00", "2015-06-05T18:1")
 # WPS Office notes the computer and the account under these names.
 _TRACKERS = ("commondata", "KSOTemplateDocerSaveRecord", "ICV")
 
@@ -57,9 +55,9 @@ def read_properties(part: XmlPart) -> None:
     for name, field in _ELEMENTS.items():
         for element in part.find(name):
             add_unless_nobody(part, field, content(element))
-    for element in part.find("created", "modified"):
-        if part.read(content(element)).startswith(_TEMPLATE_DATES):
-            part.settled.add(element)
+    # The recipient knows the day of the export, so these dates, shifted, would give the offset away.
+    for element in part.find("created", "modified", "lastPrinted"):
+        part.drop(element)
     for element in part.find("Template"):
         if part.read(content(element)) in ("Normal", "Normal.dot", "Normal.dotm"):
             part.settled.add(element)

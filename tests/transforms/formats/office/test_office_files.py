@@ -74,7 +74,8 @@ def test_workbooks_of_any_maker_get_the_same_cells(done):
     books = [openpyxl.load_workbook(done.output / name) for name in ("full.xlsx", "plain.xlsx", "old.xlsx")]
     ((name, phone, admitted, glucose),) = {tuple(cell.value for cell in book.worksheets[0][2][:4]) for book in books}
     assert PSEUDONYM.fullmatch(name) and isinstance(phone, int) and glucose == 5.6
-    assert admitted.time() == ADMITTED.time() and books[0].properties.created == admitted != ADMITTED
+    assert admitted.time() == ADMITTED.time() and admitted != ADMITTED
+    assert books[0].properties.created.date() not in (ADMITTED.date(), admitted.date())
 
 
 def test_an_old_workbook_keeps_its_look_and_is_reported(done):

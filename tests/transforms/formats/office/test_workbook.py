@@ -98,7 +98,8 @@ def test_a_planted_name_never_survives_and_nothing_else_changes(office, places, 
     content = planted(office, sorted(places), f"x{filler}{NAME if is_planted else '随访'}{filler}x")
     result = office.rewritten("a.xlsx", content, NAME, NEW)
     assert not shows(result, NAME)
-    assert shows(content, NAME) or office.parts(result) == office.parts(content)
+    undated = {name: re.sub(rb"<dcterms:.*</dcterms:\w+>", b"", part) for name, part in office.parts(content).items()}
+    assert shows(content, NAME) or office.parts(result) == undated
 
 
 def test_numbers_and_dates_are_shown_as_their_reader_sees_them(office):
