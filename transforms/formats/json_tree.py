@@ -21,11 +21,21 @@ class Scalar(NamedTuple):
     is_string: bool
 
 
-class Object(NamedTuple):
-    members: list[tuple[Scalar, "Node"]]
+class Object:
+    __slots__ = ("_index", "members")
+
+    def __init__(self, members: list[tuple[Scalar, "Node"]]) -> None:
+        self.members = members
+        self._index: dict[str, list[Node]] = {}
+
+    def all(self, key: str) -> list["Node"]:
+        if not self._index:
+            for name, value in self.members:
+                self._index.setdefault(name.text, []).append(value)
+        return self._index.get(key, [])
 
     def get(self, key: str) -> "Node | None":
-        return next((value for name, value in self.members if name.text == key), None)
+        return next(iter(self.all(key)), None)
 
     def text(self, key: str) -> str:
         value = self.get(key)

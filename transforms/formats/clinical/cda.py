@@ -1,5 +1,6 @@
 """Say what each value of a CDA document or an HL7 v3 message is."""
 
+import itertools
 import re
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ class _Place(NamedTuple):
     name: str = ""  # of the element, or of the one that it only wraps a part of
     parent: str = ""
     kind: Kind | None = None  # inside a name, an address or a time, or what the user skips or blanks
-    item: Field | None = None  # what the enclosing observation asks for
+    item: Field | None = None  # what an observation, or the one around a value, asks for
 
 
 class CdaWalker:
@@ -36,7 +37,7 @@ class CdaWalker:
             return
         place = above
         if name not in tables.WRAPPERS:
-            item = self._item(owner) if name == "value" and owner else None
+            item = above.item if name == "value" else self._item(element)
             place = _Place(name, above.name, self._kind(element, above, owner), item)
         if place.kind is Kind.KEEP:
             return
@@ -85,7 +86,7 @@ class CdaWalker:
         if "Person" in role:
             return Kind.STAFF
         if "Organization" in role:
-            roots = {self._get(own_id, "root") for own_id in children(owner, "id")}
+            roots = {self._get(child, "root") for child in itertools.islice(owner.elements(), 8)}  # ids come first
             # A hospital under such a root is still found by its name.
             return Kind.TEXT if roots & tables.DEPARTMENT_ROOTS else Kind.ORG
         class_code = self._get(owner, "classCode")
@@ -105,7 +106,7 @@ class CdaWalker:
             return cell(place.name, tables.ADDRESS_PARTS.get(self._get(element, "type"), Kind.ADDRESS))
         if place.kind or place.name in ("text", "title", "originalText"):
             return cell(place.name, place.kind or Kind.TEXT)
-        return place.item or Field(place.name, Form.CELL, place.parent)
+        return (place.item if place.name == "value" else None) or Field(place.name, Form.CELL, place.parent)
 
     def _attribute(self, key: str, piece: Piece, element: Element, place: _Place) -> None:
         name, text = key.rpartition(":")[2], self.values.text(piece)
@@ -146,7 +147,7 @@ class CdaWalker:
 
     def _value(self, piece: Piece, text: str, element: Element, place: _Place) -> None:
         unit = self._get(element, "unit")
-        label = self.vocabulary.of_field(place.item) if place.item else None
+        label = self.vocabulary.of_field(place.item) if place.item and place.name == "value" else None
         if place.name == "telecom" or self._type(element).endswith("TEL"):
             self.values.contact(place.name, piece)
         elif place.name == "reference" and text.startswith("#"):

@@ -271,7 +271,7 @@ def _flatten(node: Node) -> Iterator[Scalar | Object]:
 
 def _members(node: Object, name: str) -> Iterator[Scalar | Object]:
     """JSON repeats in an array, and XML by repeating the element."""
-    return (item for key, value in node.members if key.text == name for item in _flatten(value))
+    return _flatten(node.all(name))
 
 
 def _objects(node: Object, name: str) -> list[Object]:

@@ -23,10 +23,10 @@ BLOCK_TAGS = frozenset(
 )
 _KNOWN_TAGS = INLINE_TAGS | BLOCK_TAGS
 
-_OPENING = re.compile(r"<(?:(?P<comment>!--)|(?P<aside>[!?])|(?P<slash>/?)(?P<name>[A-Za-z][\w:.-]*+)(?=[\s/>]))")
+_OPENING = re.compile(r"<(?:(?P<comment>!--)|(?P<aside>[!?])|(?P<slash>/?)(?P<name>[^\W\d][\w:.-]*+)(?=[\s/>]))")
 _REST_OF_TAG = re.compile(r"""(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?+)*+>""")
 _ATTRIBUTE = re.compile(r"""([^\s/>=]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+)))?""")
-_CLOSING = re.compile(r"</([A-Za-z][\w:.-]*+)")
+_CLOSING = re.compile(r"</([^\W\d][\w:.-]*+)")
 _RAW_TEXT_END = {name: re.compile(rf"(?i)</{name}|\Z") for name in ("script", "style")}
 _ENTITY = re.compile(r"&(?:#[xX][\dA-Fa-f]{1,8};?|#\d{1,8};?|[A-Za-z][A-Za-z\d]{1,31};|nbsp)")
 
@@ -37,6 +37,8 @@ _FLAGS = ("checked", "selected", "disabled", "readonly", "required", "multiple",
 
 # What a style may hold besides words such as "white" and "black", which are also surnames.
 TEXT_IN_STYLE = re.compile(r"(?i)url\(|content\s*:|/\*|\d{7}|\w@|[^\0-\x7f]")
+# Of the names of elements and attributes.
+MAY_IDENTIFY = re.compile(r"[^\0-\x7f]|\d{6}")
 HTML_ESCAPING = Escaping(_ENTITY, html.unescape, lambda new: html.escape(new, quote=False))
 _IN_ATTRIBUTE = HTML_ESCAPING._replace(escape=html.escape)
 
@@ -68,6 +70,8 @@ def tokenize(text: str) -> Iterator[Token]:
             continue
         yield Piece(shown, opening.start(), HTML_ESCAPING)
         if rest:
+            if MAY_IDENTIFY.search(name):
+                yield Aside(Piece(*opening.span("name")))
             yield from _tag(text, name, bool(opening["slash"]), at, rest.end() - 1)
             at = rest.end()
             if name in _RAW_TEXT_END and not opening["slash"] and (end_tag := _RAW_TEXT_END[name].search(text, at)):

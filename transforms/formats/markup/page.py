@@ -23,6 +23,7 @@ Run = list[Piece | str]  # one paragraph
 
 _LONGEST_VALUE = 120
 _WIDEST_SPAN = 1000
+_STORED_FORMS = {"Number": Form.NUMBER, "DateTime": Form.DATE}
 _NEW_WORD = re.compile(r"[a-z\d]\0[A-Z]|[A-Z]\0[A-Z][a-z]|\d\0[a-z]|[a-z]\0\d|\d{11}\0\d|\d\0\d{11}")
 _COLON = re.compile(r"(?:\s|&nbsp;)*+[:：]")
 
@@ -43,6 +44,7 @@ class PageWalker:
         self._blocks: list[Run] = []
         self._tables: list[_Table] = []
         self._tags_since_text: list[Tag] = []
+        self._forms: dict[int, Form] = {}  # of a spreadsheet's typed cells, by where their text starts
         self._labels: set[str] = set()
         self._last_label = ""  # the text before the pending tags, if it is one
 
@@ -70,6 +72,8 @@ class PageWalker:
                 self._run.append(": ")
             elif len(tags) > 1 and _NEW_WORD.search(f"{self._tail()}\0{text[:11]}"):
                 self._run.append(" ")  # neighbouring elements, which a style sheet may set apart
+        if tags and (stored_as := dict(tags[-1].attributes).get("ss:type")):
+            self._forms[piece.start] = _STORED_FORMS.get(self.values.text(stored_as), Form.CELL)
         label = self._label(text)
         self._last_label = text if label and not label.weak and not text.rstrip().endswith((":", "：")) else ""
         if not label and tags and not tags[-1].is_closing and (named := self._named_by(tags[-1], piece, text)):
@@ -174,7 +178,8 @@ class PageWalker:
         texts = [(row, column, self.splicer.value_of(run).strip()) for row, column, run in table.cells]
         layout = lay_out(Grid.of_cells(texts), self.vocabulary)
         for named, (_, _, run) in zip(layout.cell_fields(), table.cells, strict=True):
-            self.splicer.add(named, *run)
+            form = self._forms.get(run[0].start, named.form) if isinstance(run[0], Piece) else named.form
+            self.splicer.add(named._replace(form=form), *run)
 
     def _add_blocks(self) -> None:
         """A paragraph that is only a label names the one after it."""

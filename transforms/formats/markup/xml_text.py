@@ -15,7 +15,7 @@ from medveil.transforms.formats.clinical.hl7_xml import as_segment, is_segment
 from medveil.transforms.formats.constrained import BASE64, Values, as_xml_name, cell
 from medveil.transforms.formats.markup.declared import decode_markup
 from medveil.transforms.formats.markup.elements import as_tokens, attribute, own_text, text_of
-from medveil.transforms.formats.markup.html_tokens import INLINE_TAGS
+from medveil.transforms.formats.markup.html_tokens import INLINE_TAGS, MAY_IDENTIFY
 from medveil.transforms.formats.markup.page import PageWalker
 from medveil.transforms.formats.splicing import SplicedDocument, Splicer
 from medveil.transforms.formats.xml_tree import Element, parse_xml
@@ -24,7 +24,6 @@ _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<\?xml\s")
 _PROLOGUE = re.compile(
     r"""<\?(?:xml\s.*|(?:xml-stylesheet|mso-application)(?:\s++\w++=["'][A-Za-z./_-]*+["'])*+\s*)""", re.S
 )
-_MAY_IDENTIFY = re.compile(r"[^\0-\x7f]|\d{6}")
 _V3, _FHIR, _XHTML = "urn:hl7-org:v3", "http://hl7.org/fhir", "http://www.w3.org/1999/xhtml"
 
 
@@ -33,8 +32,7 @@ class Xml(Format):
     suffixes = (".xml", ".cda", ".ccd", ".ccda")
 
     def recognizes(self, name: str, head: bytes) -> bool:
-        may_be_xml = "." not in name or (name.lower().endswith(".xls") and b"office:spreadsheet" in head)
-        return super().recognizes(name, head) or (may_be_xml and bool(_START.match(head)))
+        return super().recognizes(name, head) or ("." not in name and bool(_START.match(head)))
 
     def read(self, content: bytes, context: Context, layout: Any = None) -> Document:
         document = SplicedDocument(decode_markup(content, layout or context.settings.policy.encoding))
@@ -83,12 +81,12 @@ class XmlWalker:
 
     def add_names(self, element: Element) -> None:
         """An export that is keyed by patient has identifiers for the names of its elements."""
-        if _MAY_IDENTIFY.search(element.local_name):
+        if MAY_IDENTIFY.search(element.local_name):
             offset, width = len(element.name) - len(element.local_name), len(element.local_name)
             starts = [element.start + 1, *([element.content_end + 2] if element.end > element.content_end else [])]
             self._add_name(element.local_name, [start + offset for start in starts], width)
         for name, piece in element.attributes.items():
-            if _MAY_IDENTIFY.search(name):
+            if MAY_IDENTIFY.search(name):
                 self._add_name(name, [self.splicer.text.rindex(name, element.start, piece.start)], len(name))
         for child in element.elements():
             self.add_names(child)

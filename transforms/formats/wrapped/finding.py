@@ -40,6 +40,8 @@ _CLUES = [
         r";base64,",
     )
 ]
+# Hex that holds a control character is no text, and at this length no file.
+_HASH = re.compile(r"(?!1[fF]8[bB])(?=(?:..)*?(?:0[0-8]|1))(?:[0-9a-fA-F]{8}){4,16}")
 _LONG_RUN = re.compile(b"a" * _RUN + b"a*+")
 _ENCODED = re.compile(
     rf"(?<=;base64,)(?P<declared>(?:{_SIGN}|%2[BF])++(?:\r?\n[ \t]*+{_SIGN}{{4,}}+)*+(?:=|%3D){{0,2}})"
@@ -47,7 +49,7 @@ _ENCODED = re.compile(
     rf"(?:(?:{_SIGN}{{60,}}+[ \t]*+\r?\n[ \t]*+(?={_SIGN}++={{0,2}}[ \t]*+(?:[\r\n\"'<]|\Z)))*+{_SIGN}++={{0,2}})"
 )
 _TAG_NAMES = "|".join(INLINE_TAGS | BLOCK_TAGS)
-_HTML = re.compile(rf"(?i)</[A-Za-z][\w:.-]*+>|<(?:{_TAG_NAMES})(?:\s*+/?>|\s++[\w-]++=)")
+_HTML = re.compile(rf"(?i)</[^\W\d][\w:.-]*+>|<(?:{_TAG_NAMES})(?:\s*+/?>|\s++[\w-]++=)")
 _HTML_START = re.compile(rf"(?i)<(?:!doctype html|(?:{_TAG_NAMES})[\s/>])")
 _DATA_TAGS = re.compile(r"<(?:data|item|list|content|output|code|label|title|time|form|address|section|table|header)\b")
 _JSON_START = re.compile(r'\{\s*+"')
@@ -67,7 +69,8 @@ def suspects(values: list[str]) -> list[int]:
     if not places:
         return []
     ends = list(itertools.accumulate(len(value) + 1 for value in values))
-    return sorted({bisect.bisect_left(ends, place) for place in places} - {len(values)})
+    indices = {bisect.bisect_left(ends, place) for place in places} - {len(values)}
+    return sorted(index for index in indices if not _HASH.fullmatch(values[index]))
 
 
 def _skipping(clue: re.Pattern[str], joined: str) -> Iterator[re.Match[str]]:

@@ -1,3 +1,4 @@
+import time
 from urllib.parse import unquote
 
 import pytest
@@ -25,6 +26,9 @@ TEXTS = {
     "<tr><td>内科<td>\n  <span>⟦韦桂芳⟧</span>\n<td>007</table>",
     "form.html": "<table><tr><td>姓名</td><td>⟦黎晓岚⟧</td><td>性别</td><td>女</td></tr>"
     "<tr><td>住院号</td><td>⟪20931877⟫</td><td>科室</td><td>内科</td></tr></table>",
+    "fragment.txt": f"导出：<姓名>⟦蓝玉梅⟧</姓名><血糖>5.60</血糖><⟦{NAME}⟧>1</⟦{NAME}⟧>",
+    "typed.xml": '<Table xmlns:ss="urn:s"><Row><Cell><Data>电话</Data></Cell><Cell><Data>血糖</Data></Cell></Row>'
+    f'<Row><Cell><Data ss:Type="Number">⟪{PHONE}⟫</Data></Cell><Cell><Data>5.60</Data></Cell></Row></Table>',
     "neighbours.html": "<span>seen</span><span>⟦Vasquez⟧</span><span>Room 4</span>",
 }
 SPELLINGS = {
@@ -88,6 +92,13 @@ def test_refusals(text, reason):
 def test_the_deepest_allowed_nesting_is_read(root):
     document = read_document("a.xml", f"<{root}>" + "<b>" * 199 + NAME + "</b>" * 199 + "</a>")
     assert [NAME] in [column.values for column in document.columns]
+
+
+@pytest.mark.parametrize("namespace", ["urn:x", "http://hl7.org/fhir", "urn:hl7-org:v3"])
+def test_a_wide_element_takes_linear_time(namespace):
+    started = time.process_time()
+    read_document("a.xml", f'<a xmlns="{namespace}">' + '<value value="a"/><name/>' * 3000 + "</a>")
+    assert time.process_time() - started < 2
 
 
 def test_unclosed_tags_are_no_nesting():
