@@ -119,7 +119,10 @@ class FhirWalker:
         is_age = (kind is Kind.AGE or (name == "value" and place.name.endswith("Age"))) and (
             owner.text("code") or owner.text("unit")
         ).lower() in _YEARS
-        if kind is Kind.BLANK:
+        if kind is Kind.BLANK and name == "valueDecimal":  # validators take no masked value in an extension
+            if scalar.text != "0":
+                self.values.add(cell(name, kind), scalar.piece, lambda _: "0")
+        elif kind is Kind.BLANK:
             self._blank(key, scalar)
         elif is_age:
             self._maskable(Field(name, Form.NUMBER, kind=Kind.AGE), key, scalar)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from medveil.transforms.formats.constrained import Values
-from medveil.transforms.formats.markup.html_tokens import Tag, Token
+from medveil.transforms.formats.markup.html_tokens import HTML_ESCAPING, Tag, Token
 from medveil.transforms.formats.splicing import Piece
-from medveil.transforms.formats.xml_tree import Element
+from medveil.transforms.formats.xml_tree import XML_ESCAPING, Element
 
 _AS_IN_HTML = {"row": "tr", "cell": "td"}
 
@@ -43,5 +43,8 @@ def as_tokens(element: Element) -> Iterator[Token]:
     name = _AS_IN_HTML.get(name, name)
     yield Tag(name, False, [(key.lower(), piece) for key, piece in element.attributes.items()])
     for child in element.children:
-        yield from as_tokens(child) if isinstance(child, Element) else [child]
+        if isinstance(child, Element):
+            yield from as_tokens(child)
+        else:
+            yield child._replace(escaping=HTML_ESCAPING) if child.escaping is XML_ESCAPING else child
     yield Tag(name, True, [])

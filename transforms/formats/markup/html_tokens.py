@@ -12,12 +12,12 @@ from medveil.transforms.formats.splicing import Escaping, Piece
 
 INLINE_TAGS = frozenset(
     "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark nobr output q rb ruby s samp"  # noqa: SIM905
-    " small span strike strong sub sup time tt u var wbr content linkhtml".split()
+    " img small span strike strong sub sup time tt u var wbr content linkhtml".split()
 )
 BLOCK_TAGS = frozenset(
     "address area article aside audio base blockquote body br button canvas caption center col colgroup dd details"  # noqa: SIM905
     " dialog div dl dt embed fieldset figcaption figure footer form frame frameset h1 h2 h3 h4 h5 h6 head header hr"
-    " html iframe img input legend li link main map meta nav noscript object ol optgroup option p param picture pre"
+    " html iframe input legend li link main map meta nav noscript object ol optgroup option p param picture pre"
     " rp rt script section select source style summary svg table tbody td template textarea tfoot th thead title tr ul"
     " video paragraph list item footnote".split()
 )
@@ -30,6 +30,8 @@ _CLOSING = re.compile(r"</([^\W\d][\w:.-]*+)")
 _RAW_TEXT_END = {name: re.compile(rf"(?i)</{name}|\Z") for name in ("script", "style")}
 _ENTITY = re.compile(r"&(?:#[xX][\dA-Fa-f]{1,8};?|#\d{1,8};?|[A-Za-z][A-Za-z\d]{1,31};|nbsp)")
 
+# A break that only the source has. Others are kept: notes are often pasted into one paragraph, a field to a line.
+_WRAPPED_LINE = r"\r?\n(?:[ \t]++(?![A-Za-z0-9+/]{40})|(?=[A-Z][a-z'-]++(?:[,;]|\Z)))"
 _DOCTYPE = re.compile(
     r"""(?i)doctype html(?:\s+public\s+"-//W3C//[\w /.]+"(?:\s+"https?://www\.w3\.org/[\w/.-]+")?)?\s*"""
 )
@@ -39,8 +41,12 @@ _FLAGS = ("checked", "selected", "disabled", "readonly", "required", "multiple",
 TEXT_IN_STYLE = re.compile(r"(?i)url\(|content\s*:|/\*|\d{7}|\w@|[^\0-\x7f]")
 # Of the names of elements and attributes.
 MAY_IDENTIFY = re.compile(r"[^\0-\x7f]|\d{6}")
-HTML_ESCAPING = Escaping(_ENTITY, html.unescape, lambda new: html.escape(new, quote=False))
-_IN_ATTRIBUTE = HTML_ESCAPING._replace(escape=html.escape)
+HTML_ESCAPING = Escaping(
+    re.compile(f"{_ENTITY.pattern}|{_WRAPPED_LINE}"),
+    lambda sequence: " " if sequence.isspace() else html.unescape(sequence),
+    lambda new: html.escape(new, quote=False),
+)
+_IN_ATTRIBUTE = Escaping(_ENTITY, html.unescape, html.escape)
 
 
 class Tag(NamedTuple):

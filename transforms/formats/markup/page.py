@@ -46,7 +46,7 @@ class PageWalker:
         self._tags_since_text: list[Tag] = []
         self._forms: dict[int, Form] = {}  # of a spreadsheet's typed cells, by where their text starts
         self._labels: set[str] = set()
-        self._last_label = ""  # the text before the pending tags, if it is one
+        self._last_label: Label | None = None  # the text before the pending tags, if it is one without a colon
 
     def walk(self, tokens: Iterable[Token]) -> None:
         for token in tokens:
@@ -68,20 +68,26 @@ class PageWalker:
             self._run += [" "] if self._run else []
             return
         if self._run and tags:
-            if self._last_label and not _COLON.match(text) and any(tag.is_closing for tag in tags):
+            if self._follows_label(text) and any(tag.is_closing for tag in tags):
                 self._run.append(": ")
             elif len(tags) > 1 and _NEW_WORD.search(f"{self._tail()}\0{text[:11]}"):
                 self._run.append(" ")  # neighbouring elements, which a style sheet may set apart
         if tags and (stored_as := dict(tags[-1].attributes).get("ss:type")):
             self._forms[piece.start] = _STORED_FORMS.get(self.values.text(stored_as), Form.CELL)
         label = self._label(text)
-        self._last_label = text if label and not label.weak and not text.rstrip().endswith((":", "：")) else ""
+        self._last_label = None if text.rstrip().endswith((":", "：")) else label
         if not label and tags and not tags[-1].is_closing and (named := self._named_by(tags[-1], piece, text)):
             self.splicer.add(named, self.values.stripped(piece))
             self._run += ["\n"] if self._run else []
         else:
             self._run.append(piece)
         self._tags_since_text = []
+
+    def _follows_label(self, text: str) -> bool:
+        label = self._last_label
+        if label is None or _COLON.match(text):
+            return False
+        return not label.weak or (len(text) < _LONGEST_VALUE and shapes.is_typical(label.kind, fold(text.strip())))
 
     def _tail(self) -> str:
         return self.splicer.value_of(self._run[-1:])[-11:]
@@ -132,7 +138,7 @@ class PageWalker:
             self._table_part(self._tables[-1], tag)
 
     def _end_run(self) -> None:
-        run, self._run, self._last_label = self._run, [], ""
+        run, self._run, self._last_label = self._run, [], None
         while run and isinstance(run[-1], str):
             run.pop()
         if run and isinstance(run[0], Piece) and isinstance(run[-1], Piece):

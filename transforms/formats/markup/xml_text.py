@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from medveil.schemas.kinds import Kind
+from medveil.schemas.kinds import IDENTIFIERS, Kind
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.fields.vocabulary import Vocabulary, names_a_value, names_an_item
 from medveil.transforms.formats.base import Context, Document, Format
@@ -24,6 +24,7 @@ _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<\?xml\s")
 _PROLOGUE = re.compile(
     r"""<\?(?:xml\s.*|(?:xml-stylesheet|mso-application)(?:\s++\w++=["'][A-Za-z./_-]*+["'])*+\s*)""", re.S
 )
+_LOOSE_NAMES = re.compile("(?i)id|type|caption|displayname|column")  # attributes that only sometimes name an item
 _V3, _FHIR, _XHTML = "urn:hl7-org:v3", "http://hl7.org/fhir", "http://www.w3.org/1999/xhtml"
 
 
@@ -145,13 +146,13 @@ class XmlWalker:
     def _item_name(self, element: Element, inner: list[Element]) -> str:
         """In <item name="姓名">…</item>, and in <item><name>姓名</name><value>…</value></item>, return 姓名."""
         has_value = any(names_a_value(child.local_name) for child in inner)
-        names = [attribute(element, name, self.values) for name in element.attributes if _may_name_item(name)]
+        names = [attribute(element, name, self.values) for name in element.attributes if names_an_item(name)]
+        for name in filter(_LOOSE_NAMES.fullmatch, element.attributes):
+            label = self.vocabulary.label(text := attribute(element, name, self.values))
+            if label and label.kind in IDENTIFIERS and not (label.weak or label.needs_person):
+                names.append(text)
         if has_value:
             names += (text_of(child, self.values) for child in inner if names_an_item(child.local_name))
         elif not (own_text(element, self.values) or any(map(names_a_value, element.attributes))):
             return ""
         return next((name for name in names if self.vocabulary.label(name)), "")
-
-
-def _may_name_item(attribute_name: str) -> bool:
-    return names_an_item(attribute_name) or attribute_name.lower() in ("id", "caption", "displayname", "column")

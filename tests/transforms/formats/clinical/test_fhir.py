@@ -12,6 +12,7 @@ NO_TAGGER = {"tagger": {"model": "off"}}
 UUID = "5b1f0c52-77aa-4d0e-9c41-0e6d2a9f3b18"
 MRN = "http://records.example.org/mrn"
 CODE = {"coding": [{"system": "http://snomed.info/sct", "version": "2019-06-01", "code": "13605718843"}]}
+LATITUDE = {"url": "latitude", "valueDecimal": 45.6793}
 PATIENT = {
     "resourceType": "Patient",
     "id": "p-88213",
@@ -23,7 +24,7 @@ PATIENT = {
     "telecom": [{"system": "phone", "value": "555-0142"}],
     "gender": "female",
     "birthDate": "1968-04",
-    "address": [{"line": ["41 Quarry Lane"], "city": "Bozeman", "state": "MT"}],
+    "address": [{"line": ["41 Quarry Lane"], "city": "Bozeman", "state": "MT", "extension": [LATITUDE]}],
     "photo": [{"contentType": "image/png", "data": base64.b64encode(b"\x89PNG\r\n\x1a\n\0\0").decode()}],
     "contained": [{"resourceType": "Practitioner", "id": "brandvold"}],
     "generalPractitioner": [{"reference": "#brandvold", "display": "Dr. Sunniva Brandvold"}],

@@ -29,11 +29,15 @@ TEXTS = {
     "fragment.txt": f"导出：<姓名>⟦蓝玉梅⟧</姓名><血糖>5.60</血糖><⟦{NAME}⟧>1</⟦{NAME}⟧>",
     "typed.xml": '<Table xmlns:ss="urn:s"><Row><Cell><Data>电话</Data></Cell><Cell><Data>血糖</Data></Cell></Row>'
     f'<Row><Cell><Data ss:Type="Number">⟪{PHONE}⟫</Data></Cell><Cell><Data>5.60</Data></Cell></Row></Table>',
+    "typed_contact.xml": '<r><contact type="phone">⟦555-0142⟧</contact><mrn type="code">⟦K7731⟧</mrn></r>',
+    "signed.html": "<p>医师签名：<img src=a.png>⟦谭景澄⟧"
+    "<li><b>Attending</b> ⟦Sunniva Brandvold⟧<li><b>Patient</b> denies pain",
     "neighbours.html": "<span>seen</span><span>⟦Vasquez⟧</span><span>Room 4</span>",
 }
 SPELLINGS = {
     "split.html": (f"<p>告知{NAME[0]}<b>{NAME[1:]}</b>。", "<p>告知⟦x⟧<b></b>。"),
     "split.xml": (f"<p>告知{NAME[0]}<b>{NAME[1:]}</b>。</p>", "<p>告知⟦x⟧<b></b>。</p>"),
+    "source_lines.html": ("<p>Name: <i>Marlo\n    Thorsby</i>", "<p>Name: <i>⟦x⟧</i>"),
     "entities.html": (f"&lt;{NAME.encode('ascii', 'xmlcharrefreplace').decode()}&gt;", "&lt;⟦x⟧&gt;"),
     "link.html": ('<a href="find?q=%E9%A1%BE%E7%A7%8B%E8%90%8D&amp;n=1">', '<a href="find?q=⟦x⟧&amp;n=1">'),
     "picture.html": ('<img src="data:image/gif;base64,R0lGODlhAQABAAAAACw=">', '<img src="data:image/gif;base64,">'),
