@@ -20,6 +20,7 @@ PSEUDONYM = re.compile(
 )
 # Invented, like every person and number in these tests.
 NAME, DOCTOR, PHONE, ID = "顾秋萍", "温启航", "13605718842", "330102197111084523"
+NO_TAGGER = {"tagger": {"model": "off"}}
 NOTE = f"姓名：⟦{NAME}⟧\n联系电话：⟦{PHONE}⟧\n主诉：咳嗽两周。\n"
 
 

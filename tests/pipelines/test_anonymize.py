@@ -7,7 +7,7 @@ from datetime import date
 
 import fastavro
 import pytest
-from support import DOCTOR, ID, NAME, NOTE, PHONE, PSEUDONYM, marks, plain, read_files, run, shows
+from support import DOCTOR, ID, NAME, NO_TAGGER, NOTE, PHONE, PSEUDONYM, marks, plain, read_files, run, shows
 
 from medveil.schemas.errors import RunFailed, WrongCall
 from medveil.transforms.formats.splicing import SplicedDocument
@@ -74,9 +74,7 @@ def test_the_vault_can_give_every_byte_back(done):
 def test_later_runs_remember(tmp_path):
     first = run(tmp_path, {"a.txt": NOTE})
     (tmp_path / "in/a.txt").unlink()
-    second = run(
-        tmp_path, {"b.txt": f"The word ⟦{NAME}⟧ is in an English note."}, "second", config={"tagger": {"model": "off"}}
-    )
+    second = run(tmp_path, {"b.txt": f"The word ⟦{NAME}⟧ is in an English note."}, "second", config=NO_TAGGER)
     assert (first.report.key, second.report.key) == ("new", "reused")
     assert marks(NOTE, first.text("a.txt"))[0] in second.text("b.txt")
     with pytest.raises(WrongCall, match="break joins"):

@@ -15,6 +15,7 @@ from medveil.transforms.fields.labels import Label
 from medveil.transforms.fields.vocabulary import Vocabulary
 
 _SAMPLE = 200
+_ALSO_NAMES = ("Na", "Nan", "Blank")  # in any other letter case they are placeholders
 _BY_VALUES = (Kind.ID, Kind.EMAIL, Kind.CARD, Kind.ADDRESS, Kind.ORG)
 # Spaces, and what people add to keep a spreadsheet from reading text as a number; pandas adds ".0".
 _WRAPPED = re.compile(r"""[\s'"=`]*+(.*?)(?:(?<=\d)\.0+)?[\s'"]{0,80}""", re.S)
@@ -109,7 +110,8 @@ class ColumnJudge:
             value = fold(raw)
             start, end = (0, len(value)) if value.isalnum() else _unwrap(value)
             core = value[start:end]
-            if shapes.is_placeholder(core) and not (label.by_policy and core.isalnum()):
+            is_vouched_for = core.isalnum() if label.by_policy else kind in PEOPLE and core in _ALSO_NAMES
+            if shapes.is_placeholder(core) and not is_vouched_for:
                 self.findings.spans[index] = []
             elif is_trusted and "," in core and kind not in WORDS and _IN_THOUSANDS.fullmatch(core):
                 self.findings.spans[index] = [self._span(start, end)._replace(stands_for=re.sub(r"\D", "", core))]

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from medveil.schemas.findings import ColumnFindings, Span
 from medveil.schemas.kinds import WORDS, Kind
 from medveil.schemas.report import Hint
-from medveil.schemas.segments import Column, Form
+from medveil.schemas.segments import TERMINOLOGY, Column, Field, Form
 from medveil.schemas.settings import Settings
 from medveil.transforms.batches import Joined
 from medveil.transforms.detect.by_policy import PolicyValues
@@ -37,6 +37,7 @@ class _Sort(Enum):
 
     MEASUREMENT = auto()
     CODE = auto()
+    TERM = auto()  # a concept's name in a terminology, where a tagger would only see odd words
     WORDS = auto()
     PATH = auto()
 
@@ -56,7 +57,7 @@ class Finder:
         for judge in judges:
             for index in judge.to_search:
                 value = judge.column.values[index]
-                sort = _sort_of(value, judge.column.field.form)
+                sort = _sort_of(value, judge.column.field)
                 if sort is not _Sort.MEASUREMENT or self._policy:
                     places[sort].setdefault(value, []).append((judge.findings, index))
         for sort, by_text in places.items():
@@ -73,7 +74,7 @@ class Finder:
         joined = Joined(texts)
         shares = joined.share_out(self._search(joined.text, sort))
         found = {number: resolve_overlaps(spans, texts[number]) for number, spans in shares.items()}
-        if sort in (_Sort.MEASUREMENT, _Sort.CODE):
+        if sort in (_Sort.MEASUREMENT, _Sort.CODE, _Sort.TERM):
             return found
         folded = [fold(text).replace("_", " ") if sort is _Sort.PATH else fold(text) for text in texts]
         for number, guesses in self._tag(folded).items():
@@ -116,11 +117,12 @@ def _run(rules: list[Rule], text: str) -> Iterator[Span]:
     return (span for rule in rules for span in rule.find(text))
 
 
-def _sort_of(value: str, form: Form) -> _Sort:
-    if form is Form.PATH:
+def _sort_of(value: str, field: Field) -> _Sort:
+    if field.form is Form.PATH:
         return _Sort.PATH
-    if form is Form.PROSE or len(value) > 80:
-        return _Sort.WORDS
+    words = _Sort.TERM if field.parent == TERMINOLOGY else _Sort.WORDS
+    if field.form is Form.PROSE or len(value) > 80:
+        return words
     if _MEASUREMENT.fullmatch(value):
         return _Sort.MEASUREMENT
-    return _Sort.CODE if _ONE_CODE.fullmatch(value) else _Sort.WORDS
+    return _Sort.CODE if _ONE_CODE.fullmatch(value) else words

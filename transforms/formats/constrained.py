@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from medveil.schemas.kinds import IDENTIFIERS, NUMBERS, Kind
-from medveil.schemas.segments import Edit, Field, Form
+from medveil.schemas.segments import TERMINOLOGY, Edit, Field, Form
 from medveil.transforms.fields import shapes
 from medveil.transforms.fields.folding import fold, has_han
 from medveil.transforms.fields.vocabulary import Vocabulary
@@ -13,7 +13,6 @@ from medveil.transforms.formats.splicing import Piece, Splicer
 
 # The standard says that it holds base64, so it is opened however short it is.
 BASE64 = Field("base64 content", Form.CELL, kind=Kind.TEXT)
-TERMINOLOGY = "terminology"
 UUID = re.compile(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
 OID = re.compile(r"[0-2](?:\.\d+){2,}")
 TIMESTAMP = re.compile(r"((?:1[89]|2[01])\d\d(?:\d\d){0,2})(?:(?:\d\d){1,3}(?:\.\d+)?|T\d{4,6})?(?:[-+]\d{4})?")

@@ -1,7 +1,7 @@
 """What one file's fields give away is removed from the others. The tagger is off, so only the dictionary can do it."""
 
 import pytest
-from support import marks, run
+from support import NO_TAGGER, marks, run
 
 PEOPLE = (
     "姓名,病案号,USER_ID,地址,工作单位\n"
@@ -25,7 +25,7 @@ TEXTS = {
 
 @pytest.fixture(scope="module")
 def done(tmp_path_factory):
-    return run(tmp_path_factory.mktemp("spread"), {"people.csv": PEOPLE, **TEXTS}, config={"tagger": {"model": "off"}})
+    return run(tmp_path_factory.mktemp("spread"), {"people.csv": PEOPLE, **TEXTS}, config=NO_TAGGER)
 
 
 @pytest.mark.parametrize("name", TEXTS)

@@ -1,7 +1,7 @@
 """Tables as people really make them, through the whole job."""
 
 import pytest
-from support import ID, NAME, PHONE, marks, run
+from support import ID, NAME, NO_TAGGER, PHONE, marks, run
 
 TABLES = {
     "title.csv": f"住院名单,,\n,,\n姓名,电话,血钾\n⟦{NAME}⟧,⟦{PHONE}⟧,4.10\n合计,,1\n",
@@ -29,7 +29,7 @@ TABLES = {
 
 @pytest.fixture(scope="module")
 def done(tmp_path_factory):
-    return run(tmp_path_factory.mktemp("layout"), TABLES, config={"tagger": {"model": "off"}})
+    return run(tmp_path_factory.mktemp("layout"), TABLES, config=NO_TAGGER)
 
 
 @pytest.mark.parametrize("name", TABLES)

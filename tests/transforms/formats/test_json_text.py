@@ -1,9 +1,8 @@
 import pytest
-from support import ID, NAME, edits_replacing, marks, read_document, run
+from support import ID, NAME, NO_TAGGER, edits_replacing, marks, read_document, run
 
 from medveil.schemas.errors import Unreadable
 
-NO_TAGGER = {"tagger": {"model": "off"}}
 TEXTS = {
     "keys.json": f'{{"⟦{ID}⟧": {{"姓名": "⟦{NAME}⟧", "姓名": "⟦闭国强⟧", "v": 1.10e3}}}}',
     "parents.json": '{"patient": {"name": "⟦Ilse Vasquez⟧"}, "drug": {"name": "Lisinopril"}}',

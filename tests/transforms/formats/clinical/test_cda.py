@@ -4,9 +4,8 @@ import uuid
 import zlib
 
 import pytest
-from support import DOCTOR, ID, NAME, NOTE, PHONE, marks, plain, run
+from support import DOCTOR, ID, NAME, NO_TAGGER, NOTE, PHONE, marks, plain, run
 
-NO_TAGGER = {"tagger": {"model": "off"}}
 START = '<ClinicalDocument xmlns="urn:hl7-org:v3" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">'
 CCDA = f"""{START}
 <templateId root="2.16.840.1.113883.10.20.22.1.2" extension="2015-08-01"/>

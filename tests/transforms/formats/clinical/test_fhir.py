@@ -6,9 +6,8 @@ import uuid
 from urllib.parse import unquote
 
 import pytest
-from support import ID, NAME, NOTE, PSEUDONYM, marks, plain, run
+from support import ID, NAME, NO_TAGGER, NOTE, PSEUDONYM, marks, plain, run
 
-NO_TAGGER = {"tagger": {"model": "off"}}
 UUID = "5b1f0c52-77aa-4d0e-9c41-0e6d2a9f3b18"
 MRN = "http://records.example.org/mrn"
 CODE = {"coding": [{"system": "http://snomed.info/sct", "version": "2019-06-01", "code": "13605718843"}]}

@@ -3,12 +3,11 @@ import io
 import re
 
 import pytest
-from support import DOCTOR, ID, NAME, PHONE, context_for, edits_replacing, marks, plain, read_document, run
+from support import DOCTOR, ID, NAME, NO_TAGGER, PHONE, context_for, edits_replacing, marks, plain, read_document, run
 
 from medveil.schemas.errors import Unreadable
 from medveil.transforms.formats.clinical.hl7 import Hl7
 
-NO_TAGGER = {"tagger": {"model": "off"}}
 HEADER = "MSH|^~\\&|HIS|⟦Larkfield⟧|LIS||⟪202403180930+0800⟫||ORU^R01|1|P|2.5"
 SEGMENTS = [
     HEADER,

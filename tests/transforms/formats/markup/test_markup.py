@@ -2,11 +2,10 @@ import time
 from urllib.parse import unquote
 
 import pytest
-from support import DOCTOR, ID, NAME, PHONE, edits_replacing, marks, plain, read_document, run
+from support import DOCTOR, ID, NAME, NO_TAGGER, PHONE, edits_replacing, marks, plain, read_document, run
 
 from medveil.schemas.errors import Unreadable
 
-NO_TAGGER = {"tagger": {"model": "off"}}
 TEXTS = {
     "names.xml": f"<r PID='⟦P0048213⟧'><!-- 电话⟦{PHONE}⟧ --><姓名>\n ⟦{NAME}⟧\n</姓名>"
     f"<v><![CDATA[⟦{NAME}⟧<1]]></v></r>",

@@ -9,7 +9,7 @@ import random
 import time
 
 import pytest
-from support import NAME, NOTE, edits_replacing, marks, plain, read_document, run
+from support import NAME, NO_TAGGER, NOTE, edits_replacing, marks, plain, read_document, run
 
 from medveil.schemas.errors import Held, Unreadable
 from medveil.schemas.findings import ColumnFindings
@@ -18,7 +18,6 @@ from medveil.schemas.settings import load_settings
 from medveil.transforms.deliver.checks import check_residue, check_structure
 from medveil.transforms.dictionary.matcher import Matcher
 
-NO_TAGGER = {"tagger": {"model": "off"}}
 NOISE = random.Random(1).randbytes(600)
 
 
