@@ -20,6 +20,7 @@ class Kind(StrEnum):
     ADMISSION = "admission"
     VISIT = "visit"
     CODE = "code"
+    UID = "uid"  # of a DICOM instance; its pseudonym is a UID too
 
     DATE = "date"
     AGE = "age"
@@ -36,7 +37,7 @@ PEOPLE = frozenset({Kind.NAME, Kind.STAFF})
 KEYS = frozenset({Kind.RECORD, Kind.ADMISSION, Kind.VISIT, Kind.CODE})
 WORDS = PEOPLE | {Kind.ADDRESS, Kind.ORG}
 NUMBERS = frozenset({Kind.ID, Kind.PHONE, Kind.INSURANCE, Kind.CARD})
-IDENTIFIERS = WORDS | NUMBERS | KEYS | {Kind.EMAIL}
+IDENTIFIERS = WORDS | NUMBERS | KEYS | {Kind.EMAIL, Kind.UID}
 QUASI = frozenset({Kind.DATE, Kind.AGE, Kind.SEX, Kind.POSTAL})
 
 # Kinds of one family share their codes, so a value joins whichever of them it was found as.
@@ -54,6 +55,7 @@ _PREFIXES = {
     Kind.ORG: ("机构", "ORG"),
     Kind.INSURANCE: ("社保", "INS"),
     Kind.CARD: ("银行卡", "CARD"),
+    Kind.UID: ("UID", "UID"),
     **dict.fromkeys(KEYS, ("CODE", "CODE")),
 }
 _REDACTIONS = {

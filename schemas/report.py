@@ -29,6 +29,9 @@ class Hint(StrEnum):
     REMOVED_OBJECT = "removed_object"
     REMOVED_BLOB = "removed_blob"
     CONVERTED = "converted"
+    HEAD_SERIES = "head_series"
+    NO_PIXELS = "no_pixels"
+    DROPPED_LINK = "dropped_link"
 
 
 HINT_MESSAGES = {
@@ -47,6 +50,12 @@ HINT_MESSAGES = {
     Hint.REMOVED_OBJECT: "Embedded pictures or objects could not be checked, and were removed.",
     Hint.REMOVED_BLOB: "Fields held encoded content that could not be checked, and were emptied.",
     Hint.CONVERTED: "Workbooks in the old .xls format were delivered as .xlsx.",
+    Hint.HEAD_SERIES: (
+        "CT or MR series of the head were delivered with their pixels unchanged. Such a series can be rendered "
+        "into a face that people or software may recognize: deface it before you release it to strangers."
+    ),
+    Hint.NO_PIXELS: "DICOM images have a header but no pixels. They were exported so, or cut short after an attribute.",
+    Hint.DROPPED_LINK: "Entries were taken out of a DICOMDIR, as their files were missing or not delivered.",
 }
 WORTH_A_LOOK = frozenset(
     {
@@ -56,6 +65,7 @@ WORTH_A_LOOK = frozenset(
         Hint.RAGGED_ROW,
         Hint.REMOVED_OBJECT,
         Hint.REMOVED_BLOB,
+        Hint.NO_PIXELS,
     }
 )
 
@@ -77,6 +87,7 @@ class Tally:
     confidence: float = 0.0  # summed over the replacements
     hints: Counter[Hint] = field(default_factory=Counter)
     pages: int = 0
+    shared_hints: set[tuple[Hint, bytes]] = field(default_factory=set)  # each counts once in a run
 
     def count(self, kind: str, detector: str, confidence: float, times: int) -> None:
         if times:
@@ -90,6 +101,7 @@ class Tally:
         self.confidence += other.confidence
         self.hints.update(other.hints)
         self.pages += other.pages
+        self.shared_hints |= other.shared_hints
 
 
 @dataclass(slots=True)

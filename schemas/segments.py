@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from medveil.schemas.kinds import Kind
 
-
 TERMINOLOGY = "terminology"  # the parent of a field that holds a coded concept's name
 
 
@@ -32,6 +31,7 @@ class Field(NamedTuple):
     guessed: bool = False  # the name is only a nearby cell's text, so values must look the part
     ascii_only: bool = False  # it cannot hold a Chinese prefix
     position: int = 0  # keeps apart the columns that share a name, or have none
+    technical: bool = False  # a maker, a version or a standard's term, which only looks like an institution or a code
 
 
 @dataclass(slots=True)

@@ -37,6 +37,32 @@ def _codec(name: str) -> str:
         raise ValueError("it is not the name of an encoding") from None
 
 
+def _dicom_tag(name: str) -> str:
+    """Return eight hex digits."""
+    if written := regex.fullmatch(r"(?i)\(?([\dA-F]{4}),? ?([\dA-F]{4})\)?", name):
+        tag = int(written[1] + written[2], 16)
+    else:
+        from pydicom.datadict import keyword_dict  # slow to import, and most runs need none of it
+
+        if name not in keyword_dict:
+            close = difflib.get_close_matches(name, keyword_dict, 1)
+            advice = f"did you mean {close[0]}?" if close else "write a keyword, or a tag such as (0008,1030)"
+            raise ValueError(f"{name} is not a DICOM attribute; {advice}")
+        tag = keyword_dict[name]
+    if tag >> 16 & 1:
+        raise ValueError(f"{name} is private, so its number differs between files; list it under safe_private")
+    if tag <= 0x00080005 or tag >= 0x7FE00000 or tag in (0x00080016, 0x00420011):
+        raise ValueError(f"{name} belongs to the file's structure or content, and cannot be overridden")
+    return f"{tag:08X}"
+
+
+def _private_tag(name: str) -> str:
+    written = regex.fullmatch(r"(?i)([\dA-F]{3}[13579BDF]), ?(.+?), ?([\dA-F]{2})", name)
+    if not written:
+        raise ValueError('each must be an odd group, a creator and an element, as in "0019,SIEMENS MR HEADER,0C"')
+    return f"{written[1].upper()},{written[2]},{written[3].upper()}"
+
+
 IdentifierKind = Annotated[Kind, AfterValidator(_identifier)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -91,6 +117,21 @@ class TaggerSettings(Section):
     labels: dict[Text, IdentifierKind] = {}
 
 
+class Dicom(Section):
+    """The options of DICOM PS3.15 Annex E. Those for dates follow from `Quasi.dates`."""
+
+    retain_patient_characteristics: bool = True
+    retain_device_identity: bool = False
+    retain_institution_identity: bool = False
+    retain_uids: bool = False
+    retain_safe_private: bool = False
+    clean_descriptors: bool = True
+    clean_structured_content: bool = True
+    safe_private: tuple[Annotated[str, AfterValidator(_private_tag)], ...] = ()
+    tags: dict[Annotated[str, AfterValidator(_dicom_tag)], Literal["remove", "empty", "dummy", "clean", "keep"]] = {}
+    trust_pixels: tuple[Annotated[str, StringConstraints(pattern=r"^[A-Z][A-Z0-9_]{1,15}$")], ...] = ()  # modalities
+
+
 class Limits(Section):
     nesting_levels: PositiveInt = 200
     document_mib: PositiveInt = 256
@@ -113,6 +154,7 @@ class Settings(Section):
     quasi: Quasi = Quasi()
     policy: Policy = Policy()
     tagger: TaggerSettings = TaggerSettings()
+    dicom: Dicom = Dicom()
     limits: Limits = Limits()
 
 

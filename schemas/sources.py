@@ -9,6 +9,8 @@ SourcePath = tuple[str, ...]
 
 # Opening a file costs about as much as reading this many bytes of it.
 _BYTES_PER_FILE = 1000
+# Copying is cheaper still, but a pack's bytes must fit in memory.
+_COPIED_PER_SEARCHED = 64
 
 
 class Member(NamedTuple):
@@ -48,10 +50,12 @@ class Part:
     format: int | None = None  # for a stretch, which lacks the document's head: the place in the registry
     role: Role = Role.DOCUMENT
     stamp: tuple[int, int] | None = None  # the file's size and time when the inventory looked into it
+    disc_depth: int | None = None  # how many folders of its path lead to a disc's index
+    opaque: int = 0  # how many of its bytes are only copied
 
     @property
     def weight(self) -> int:
-        return _BYTES_PER_FILE + (0 if self.refusal else self.size)
+        return _BYTES_PER_FILE + (0 if self.refusal else self.size - self.opaque + self.opaque // _COPIED_PER_SEARCHED)
 
     @property
     def is_whole_file(self) -> bool:

@@ -20,7 +20,7 @@ def check_residue(
     """No value that was to be edited may still stand, and no known identifier may have come to light."""
     intended: set[str] = set()
     replaced: set[str] = set()
-    left = 0
+    left = after.leftovers
     for column, found, own in zip(before.columns, findings, edits, strict=True):
         intended.update(
             apply_edits(value, own[index]) if index in own else value for index, value in enumerate(column.values)

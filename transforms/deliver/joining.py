@@ -1,6 +1,7 @@
 """Put a file together again from its staged parts: stretches into documents, and members into archives."""
 
 import itertools
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,8 +14,10 @@ from medveil.transforms import storage
 from medveil.transforms.archives.base import Packed
 from medveil.transforms.archives.blobs import File, Slice
 from medveil.transforms.archives.registry import ARCHIVES, find_archive
+from medveil.transforms.deliver.linking import relink
 from medveil.transforms.deliver.rewriting import STAGED, Extent, Staged
 from medveil.transforms.deliver.rivals import claim_for, settle_rivals
+from medveil.transforms.inventory.discs import link_key
 from medveil.transforms.reading import explain
 from medveil.transforms.records import vault
 from medveil.transforms.records.shards import Row
@@ -31,6 +34,7 @@ class Finished:
     path: str
     file: str  # in the scratch; empty if it is not delivered
     outcomes: list[Outcome]  # its lines in the report: its own, or those of its members
+    link_key: str = ""  # by which a list of files finds it
 
     def stop(self, error: Exception) -> None:
         self.file = ""
@@ -39,7 +43,7 @@ class Finished:
 
 def finish_whole(staged: Staged) -> Finished:
     file = staged.extent.file if staged.extent else ""
-    return Finished(staged.source_id, staged.outcome.path, file, [staged.outcome])
+    return Finished(staged.source_id, staged.outcome.path, file, [staged.outcome], link_key(staged.part.path[0]))
 
 
 def join_parts(parts: Iterable[Staged], workspace: Workspace) -> Finished:
@@ -50,7 +54,8 @@ def join_parts(parts: Iterable[Staged], workspace: Workspace) -> Finished:
     finally:
         joiner.free_interim_files()
     vault.write_edits(workspace.records, workspace.ref.run_id, joiner.rows)
-    return Finished(node.first.source_id, node.first.outcome.path, node.extent.file if node.extent else "", node.lines)
+    first, file = node.first, node.extent.file if node.extent else ""
+    return Finished(first.source_id, first.outcome.path, file, node.lines, link_key(first.part.path[0]))
 
 
 @dataclass(slots=True)
@@ -107,6 +112,7 @@ class _Joiner:
         members = sorted(self._inside[own.part.key], key=lambda parts: parts[0].part.entry.number)
         paths = self._member_paths(members)
         nodes = [self.join(parts, f"{own.outcome.path}/{path}") for parts, path in zip(members, paths, strict=True)]
+        self._relink(nodes, paths)
         whole = _Node(own, [line for node in nodes for line in node.lines])
         delivered = next((line for line in whole.lines if line.status is Status.DELIVERED), None)
         if not delivered:
@@ -125,6 +131,15 @@ class _Joiner:
         except Exception as error:
             _stop(whole.lines, error)
         return whole
+
+    def _relink(self, nodes: list[_Node], paths: list[str]) -> None:
+        pairs = [(node, path) for node, path in zip(nodes, paths, strict=True) if node.extent]
+        if lists := [(node, path) for node, path in pairs if node.first.links]:
+            delivered = {link_key(node.first.part.path[-1]): path for node, path in pairs}
+            for node, path in lists:
+                node.extent = relink(node.first, path, delivered, self._workspace)
+                if node.extent:
+                    self._interim.append(os.path.basename(node.extent.file))
 
     def _member_paths(self, members: list[list[Staged]]) -> list[str]:
         firsts = [parts[0] for parts in members]

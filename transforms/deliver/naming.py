@@ -13,6 +13,7 @@ from medveil.transforms.replace.editor import Editor
 _LONGEST_NAME = 255  # bytes, on the usual file systems
 _FORBIDDEN = re.compile(r'[\x00-\x1f<>:"/\\|?*]|[. ]\Z')
 _DEVICE = re.compile(r"(?i)(?:CON|PRN|AUX|NUL|COM[1-9]|LPT[1-9])(?= *(?:\.|\Z))")
+_NOT_ON_DISC = re.compile(r"\W")
 
 
 class Veiled(NamedTuple):
@@ -24,6 +25,12 @@ def veil_names(found: PartFindings, editor: Editor, tally: Tally) -> Veiled:
     path = found.part.path
     (edits,) = editor.edit([names_column(path)], [found.names], True, tally)
     pieces = split_names(path)
+    # A disc's index may list these names, and can hold only letters, digits and underscores.
+    depth = len(pieces) if found.part.disc_depth is None else found.part.disc_depth
+    if on_disc := [index for index in edits if index >= depth and pieces[index][0].isascii() and not pieces[index][1]]:
+        (in_ascii,) = editor.edit([names_column(path)], [found.names], False, Tally())
+        for index in on_disc:
+            edits[index] = [edit._replace(text=_NOT_ON_DISC.sub("_", edit.text)) for edit in in_ascii[index]]
     if found.new_suffix:
         pieces[-1] = pieces[-1][0], _converted(pieces[-1][1], found.new_suffix, bool(found.part.wrapping))
     names, originals = [], path[-1].split("/")

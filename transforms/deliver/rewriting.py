@@ -42,6 +42,7 @@ class Staged:
     veiled: Veiled
     outcome: Outcome  # a member's path is not yet below its archive's
     extent: Extent | None = None
+    links: tuple[str, ...] = ()  # the files that it lists; it is not finished until their paths are known
 
 
 def stage_pack(
@@ -77,7 +78,7 @@ def _stage_file(pairs: list[tuple[PartFindings, Staged]], editor: Editor, worksp
         if outcome.status is not Status.DELIVERED or part.role is not Role.DOCUMENT:
             continue
         try:
-            content, reversals = rewrite(found, editor, outcome, workspace)
+            content, reversals = rewrite(found, editor, staged, workspace)
             contents.append(_wrapped(part, content) if part.count == 1 else content)
         except Exception as error:
             outcome.status, outcome.reason = explain(error)
@@ -105,12 +106,15 @@ def _wrapped(part: Part, content: bytes) -> bytes:
     return target.getvalue()
 
 
-def rewrite(found: PartFindings, editor: Editor, outcome: Outcome, workspace: Workspace) -> Rewritten:
-    opened = OpenPart(found.part, workspace)
+def rewrite(found: PartFindings, editor: Editor, staged: Staged, workspace: Workspace) -> Rewritten:
+    opened, outcome = OpenPart(found.part, workspace), staged.outcome
     if hashlib.sha256(opened.content).digest() != found.digest:
         raise changed_meanwhile()
     outcome.format = opened.format.name
     before = opened.read(found.layout)
+    if before.links and found.part.wrapping:
+        raise Held("it lists other files, and is gzipped, so the list cannot be renewed; unpack it")
+    staged.links, outcome.tally.shared_hints = tuple(before.links), before.shared_hints
     edits = editor.edit(before.columns, found.columns, before.holds_chinese, outcome.tally)
     rewritten = before.write(edits)
 

@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ from medveil.schemas.records import Delivery
 from medveil.schemas.report import Hint, Outcome, Status, Tally
 from medveil.transforms.batches import by_shard
 from medveil.transforms.deliver.joining import Finished, finish_whole
+from medveil.transforms.deliver.linking import DeliveredPaths, relink
 from medveil.transforms.deliver.naming import veil_names
 from medveil.transforms.deliver.publishing import join_and_publish, publish, withdraw
 from medveil.transforms.deliver.rewriting import Staged, stage_pack
@@ -54,10 +56,12 @@ class Deliver(beam.PTransform):
 
         staged = findings | "Rewrite" >> beam.FlatMap(
             _stage, ref, renamed=beam.pvalue.AsDict(renamed), **tools
-        ).with_outputs("parts", main="files")
+        ).with_outputs("parts", "lists", main="files")
         whole = staged.files | "Publish" >> beam.Map(_publish, ref)
         joined = staged.parts | "By file" >> beam.GroupByKey() | "Join and publish" >> beam.Map(_join, ref)
-        published = (whole, joined) | "All files" >> beam.Flatten()
+        others = beam.pvalue.AsIter(whole), beam.pvalue.AsIter(joined)
+        lists = staged.lists | "Link and publish" >> beam.Map(_link, ref, Shared(), *others)
+        published = (whole, joined, lists) | "All files" >> beam.Flatten()
 
         by_source = {
             "now": published | "Paths now" >> beam.FlatMap(_paths_now, ref.shards),
@@ -112,10 +116,12 @@ def _stage(pack: list[PartFindings], ref: JobRef, renamed: dict[str, str], **too
     workspace = open_workspace(ref)
     files = stage_pack(pack, _editor(ref, **tools), renamed, workspace)
     workspace.progress.add(written=sum(found.part.weight for found in pack))
-    yield [finish_whole(parts[0]) for parts in files if parts[0].part.is_whole_file]
+    yield [finish_whole(parts[0]) for parts in files if parts[0].part.is_whole_file and not parts[0].links]
     for parts in files:
         if not parts[0].part.is_whole_file:
             yield beam.pvalue.TaggedOutput("parts", (workspace.source_id(parts[0].part.path[:1]), parts))
+        elif parts[0].links:
+            yield beam.pvalue.TaggedOutput("lists", parts[0])
 
 
 def _publish(files: list[Finished], ref: JobRef) -> list[Finished]:
@@ -126,6 +132,17 @@ def _publish(files: list[Finished], ref: JobRef) -> list[Finished]:
 def _join(group: tuple[str, Iterable[list[Staged]]], ref: JobRef) -> list[Finished]:
     source_id, batches = group
     return [join_and_publish(source_id, list(itertools.chain.from_iterable(batches)), open_workspace(ref))]
+
+
+def _link(staged: Staged, ref: JobRef, shared: Shared, *others: Iterable[list[Finished]]) -> list[Finished]:
+    def gather() -> DeliveredPaths:
+        return DeliveredPaths(
+            {one.link_key: one.path for files in itertools.chain(*others) for one in files if one.file}
+        )
+
+    workspace = open_workspace(ref)
+    extent = relink(staged, staged.outcome.path, shared.acquire(gather, ref.run_id), workspace)
+    return _publish([finish_whole(dataclasses.replace(staged, extent=extent))], ref)
 
 
 def _outcomes(files: list[Finished]) -> list[Outcome]:

@@ -13,7 +13,7 @@ _LAST_THEN_FIRST = re.compile(r"([A-Za-zÀ-ɏ' .-]+)[,^](.+)")
 def canonical(kind: Kind, value: str) -> str:
     if not value.isascii():
         value = unicodedata.normalize("NFKC", value)
-    if kind in KEYS:
+    if kind in KEYS or kind is Kind.UID:
         return value.strip()
     if kind in NUMBERS:
         bare = value if value.isalnum() else _SEPARATORS.sub("", value)

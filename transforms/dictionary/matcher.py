@@ -13,6 +13,7 @@ from medveil.transforms.batches import Joined
 from medveil.transforms.detect import context
 from medveil.transforms.dictionary.canonical import canonical
 from medveil.transforms.dictionary.pinyin import PinyinFinder
+from medveil.transforms.dictionary.uids import UidFinder
 from medveil.transforms.dictionary.words import WordFinder
 from medveil.transforms.fields import lexicon
 from medveil.transforms.fields.folding import HAN, LATIN, fold, has_han
@@ -37,6 +38,7 @@ _SPACED_NAME = re.compile(rf"(?=([{HAN}](?: {{1,3}}[{HAN}]{{1,2}}){{1,2}}))")
 class Matcher:
     def __init__(self, tables: Iterable[pa.Table], settings: Settings) -> None:
         self.people: dict[str, Known] = {}
+        self.uids = UidFinder()
         self._codes: dict[str, Known] = {}
         self._phrases: dict[str, tuple[Known, str]] = {}
         kept = settings.identifiers.kept()
@@ -50,6 +52,9 @@ class Matcher:
             known = kind, _ = shared[name, reach]
             if kind in PEOPLE:
                 self.people[value] = known
+            elif kind is Kind.UID:
+                if not settings.dicom.retain_uids:
+                    self.uids.add(value, known[1])
             elif not reach or kind in kept:
                 continue
             elif (kind in KEYS or kind in NUMBERS) and value.isascii() and _CHAIN.fullmatch(value):
@@ -74,6 +79,7 @@ class Matcher:
         text = fold(joined.text)
         is_path = field.form is Form.PATH
         spans = [*self._find_codes(text, is_path), *self._find_words(text, is_path), *self._find_chinese_variants(text)]
+        spans += self.uids.find(text, is_path)
         if self._has_latin_names:
             spans += self._find_latin_names(text, is_path)
         found = joined.share_out(spans)

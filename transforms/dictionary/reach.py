@@ -9,6 +9,7 @@ from medveil.transforms.fields.folding import has_han
 
 DOUBTFUL = 0.75  # a finding below this confidence must not poison the batch
 _SHORTEST_CODE = 6
+_SHORTEST_UID = 12  # a shorter one may be a version, or the number of a section
 _REGIONS = frozenset(lexicon.ZH_REGIONS) | {state.lower() for state in lexicon.US_STATES}
 _SMALL_PLACE = re.compile("(?:[村镇乡路街巷苑园]|街道|小区|社区|公寓|大厦)$")
 
@@ -23,6 +24,8 @@ def reach_of(kind: Kind, value: str, spelling: str, confidence: float) -> Reach:
             value in _REGIONS or (len(value) < 4 and value.isascii()) or (is_one_word and lexicon.is_ordinary(value))
         )
         return Reach.IN_CONTEXT if is_ambiguous or confidence < DOUBTFUL else Reach.EVERYWHERE
+    if kind is Kind.UID:
+        return Reach.EVERYWHERE if len(value) >= _SHORTEST_UID else Reach.IN_CONTEXT
     if confidence < DOUBTFUL or kind is Kind.EMAIL:  # a rule finds every e-mail address
         return Reach.NOWHERE
     if kind is Kind.ADDRESS:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, BinaryIO, NamedTuple
 
+from medveil.schemas.errors import Held, Unreadable
 from medveil.schemas.records import Reversal
 from medveil.schemas.report import Hint
 from medveil.schemas.segments import Column, Edits
@@ -35,6 +36,7 @@ class Stretch(NamedTuple):
     start: int
     size: int
     layout: Any = None
+    opaque: int = 0  # how many of its bytes are only copied, as pixels are
 
 
 class Rewritten(NamedTuple):
@@ -51,6 +53,10 @@ class Document(ABC):
         self.layout: Any = None  # what was guessed, so that later readings need not guess, and cannot differ
         self.holds_chinese = True  # whether its encoding can
         self.hints: Counter[Hint] = Counter()
+        self.shared_hints: set[tuple[Hint, bytes]] = set()  # each with a digest of what it is about, such as a series
+        self.stop: Held | Unreadable | None = None  # it cannot be delivered, but its columns still teach the dictionary
+        self.leftovers = 0  # what writing removes without an edit; the rewritten part must have none
+        self.links: list[str] = []  # the files that it lists, by their paths below its own folder
 
     @abstractmethod
     def write(self, edits: Edits) -> Rewritten:
@@ -61,6 +67,7 @@ class Format(ABC):
     name: str
     suffixes: tuple[str, ...]
     delivered_suffix: str | None = None  # for a format that is written as another
+    index_name: str | None = None  # in lower case: of its file that lists the others below its folder
 
     def recognizes(self, name: str, head: bytes) -> bool:
         return name.lower().endswith(self.suffixes)
@@ -72,3 +79,7 @@ class Format(ABC):
     def split(self, stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
         """Cut a large document into stretches whose rewritten bytes are simply joined again."""
         yield Stretch(0, size)
+
+    def relink(self, content: bytes, context: Context, targets: list[str | None]) -> bytes:
+        """Give a rewritten document the delivered path for each of its `links`; None is for a file that is not."""
+        return content

@@ -6,6 +6,7 @@ from medveil.schemas.errors import Unreadable
 from medveil.transforms.formats.base import Context, Document, Format
 from medveil.transforms.formats.clinical.hl7 import Hl7
 from medveil.transforms.formats.delimited import Delimited
+from medveil.transforms.formats.dicom.format import Dicom
 from medveil.transforms.formats.json_text import Json, JsonLines
 from medveil.transforms.formats.markup.html_text import Html
 from medveil.transforms.formats.markup.xml_text import Xml
@@ -14,6 +15,7 @@ from medveil.transforms.formats.prose import Prose
 from medveil.transforms.formats.wrapped.layer import unwrap
 
 FORMATS: list[Format] = [
+    Dicom(),
     Hl7(),
     Prose(),
     Delimited(),

@@ -12,19 +12,20 @@ from medveil.transforms.reading import context_of, explain, open_source, stamp_o
 from medveil.transforms.workspace import Workspace
 
 PACK_WEIGHT = 1 << 19
+BATCH_WEIGHT = 1 << 24  # before their formats are known; images turn out to weigh little, and then share packs
 
 
-def pack(parts: Iterable[Part]) -> Iterator[list[Part]]:
+def pack(parts: Iterable[Part], most: int = PACK_WEIGHT) -> Iterator[list[Part]]:
     """A part that fills a pack gets one to itself."""
     current: list[Part] = []
     weight = 0
     for part in parts:
-        if part.weight >= PACK_WEIGHT:
+        if part.weight >= most:
             yield [part]
             continue
         current.append(part)
         weight += part.weight
-        if weight >= PACK_WEIGHT:
+        if weight >= most:
             yield current
             current, weight = [], 0
     if current:
@@ -50,6 +51,6 @@ def split(whole: Part, workspace: Workspace) -> list[Part]:
         return [replace(whole, refusal=explain(error)[1])]
     whole = replace(whole, count=len(stretches), format=FORMATS.index(found))
     return [
-        replace(whole, size=size, start=start, index=index, layout=layout)
-        for index, (start, size, layout) in enumerate(stretches)
+        replace(whole, size=size, start=start, index=index, layout=layout, opaque=opaque)
+        for index, (start, size, layout, opaque) in enumerate(stretches)
     ] or [replace(whole, count=1)]

@@ -7,8 +7,9 @@ import apache_beam as beam
 from medveil.schemas.job import JobRef
 from medveil.schemas.report import Hint
 from medveil.schemas.sources import Part, Role
+from medveil.transforms.inventory.discs import mark_discs
 from medveil.transforms.inventory.listing import list_files
-from medveil.transforms.inventory.packing import pack, split
+from medveil.transforms.inventory.packing import BATCH_WEIGHT, pack, split
 from medveil.transforms.inventory.unpacking import unpack
 from medveil.transforms.workspace import open_workspace
 
@@ -39,13 +40,13 @@ class Inventory(beam.PTransform):
 
 def _list(_: bytes, ref: JobRef) -> Iterator[Any]:
     hints: Counter[Hint] = Counter()
-    yield from pack(list_files(open_workspace(ref).job, hints))
+    yield from pack(mark_discs(list(list_files(open_workspace(ref).job, hints))), BATCH_WEIGHT)
     yield beam.pvalue.TaggedOutput("hints", hints)
 
 
 def _unpack(files: list[Part], ref: JobRef) -> Iterator[Any]:
     workspace, hints = open_workspace(ref), Counter[Hint]()
-    yield from pack(part for file in files for part in unpack(file, workspace, hints))
+    yield from pack((part for file in files for part in unpack(file, workspace, hints)), BATCH_WEIGHT)
     if +hints:
         yield beam.pvalue.TaggedOutput("hints", hints)
 

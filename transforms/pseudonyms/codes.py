@@ -1,10 +1,13 @@
 """Codes and the date offset, from the key. A change here breaks joins with earlier deliveries."""
 
 import hmac
+import uuid
 from collections.abc import Iterable
 from datetime import timedelta
 
 import pyarrow as pa
+
+from medveil.schemas.kinds import FAMILY, Kind
 
 _SMALLEST = 10**9  # ten digits, with no leading zero to lose
 _INT32_CEILING = 2**31 // 100 * 100  # whatever the last two digits become
@@ -22,8 +25,15 @@ def draw(key: bytes, seed: str, value: str) -> str:
     return str(low + int.from_bytes(digest[:8]) % (high - low))
 
 
+def draw_for(family: str, key: bytes, seed: str, value: str) -> str:
+    """A UID's code is a whole UID, made of a UUID as DICOM PS3.5 B.2 has it."""
+    if family != FAMILY[Kind.UID]:
+        return draw(key, seed, value)
+    return f"2.25.{uuid.UUID(bytes=hmac.digest(key, seed.encode(), 'sha256')[:16], version=4).int}"
+
+
 def keyed_code(key: bytes, family: str, value: str) -> str:
-    return draw(key, f"{family}\0{value}", value)
+    return draw_for(family, key, f"{family}\0{value}", value)
 
 
 def date_offset(key: bytes) -> timedelta:

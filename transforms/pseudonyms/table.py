@@ -5,7 +5,7 @@ import itertools
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medveil.transforms.pseudonyms.codes import draw, keyed_code
+from medveil.transforms.pseudonyms.codes import draw, draw_for, keyed_code
 from medveil.transforms.records.shards import Row
 
 SHARD_CHARACTERS = 2
@@ -18,7 +18,9 @@ def propose_codes(entries: pa.Table, key: bytes, random_seed: str | None) -> pa.
     for number, (family, value, code) in enumerate(zip(families, values, codes, strict=True)):
         if code is None:
             codes[number] = (
-                draw(key, f"{random_seed}\0{number}", value) if random_seed else keyed_code(key, family, value)
+                draw_for(family, key, f"{random_seed}\0{number}", value)
+                if random_seed
+                else keyed_code(key, family, value)
             )
     listed = pc.or_(pc.fill_null(entries["listed"], False), random_seed is not None)
     return _with(_with(entries, "code", pa.array(codes, pa.string())), "listed", listed)

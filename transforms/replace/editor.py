@@ -25,7 +25,7 @@ class Editor:
         self.matcher = matcher
         self._codes, self._language, self._quasi = codes, language, settings.quasi
         self._only_listed_codes = settings.policy.codes == "random"
-        self._strategies = settings.identifiers.strategies()
+        self._strategies = settings.identifiers.strategies() | {Kind.UID: "pseudonym"}
         self._allowed = Allowed(settings).by_kind
         self._dates = DateReplacer(settings.quasi, date_offset(key), first_run)
 
@@ -113,6 +113,8 @@ class Editor:
     def _identifier(
         self, kind: Kind, text: str, stands_for: str, field: Field, is_whole: bool, language: Language
     ) -> str:
+        if kind in KEYS and text in self.matcher.uids:  # a table's key that an image has as its UID
+            kind = Kind.UID
         strategy, value = self._strategies[kind], canonical(kind, stands_for or text)
         if strategy == "keep" or value in self._allowed[kind]:
             return text
@@ -121,7 +123,7 @@ class Editor:
         if strategy == "redact" or (self._only_listed_codes and not self._codes.is_listed(FAMILY[kind], value)):
             return redaction(kind, language)
         code = self._codes.of(FAMILY[kind], value)
-        if is_whole and (kind in KEYS or field.form is Form.NUMBER) and value.isdigit():
+        if kind is Kind.UID or (is_whole and (kind in KEYS or field.form is Form.NUMBER) and value.isdigit()):
             return code
         return f"{prefix(kind, language)}-{code}"
 

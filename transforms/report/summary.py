@@ -32,6 +32,7 @@ def summarize(run_id: str, job: Job, outcomes: Iterable[Outcome], hints: Counter
         total.add(outcome.tally)
         for name, result in outcome.checks.items():
             checks[name][result] += 1
+    total.hints.update(hint for hint, _ in total.shared_hints)
     statuses = Counter(outcome.status for outcome in outcomes)
     replaced, matched = total.by_kind.total(), total.by_detector[Detector.DICTIONARY]
     quasi = job.settings.quasi.model_dump(exclude={"date_order"})

@@ -1,0 +1,51 @@
+"""Finish a document that lists other files, once it is known which of them are delivered, and where."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from medveil.schemas.records import Reversal
+from medveil.schemas.report import Hint
+from medveil.transforms import storage
+from medveil.transforms.archives.blobs import File
+from medveil.transforms.deliver.rewriting import STAGED, Extent, Staged
+from medveil.transforms.formats.base import HEAD_BYTES
+from medveil.transforms.formats.registry import find_format
+from medveil.transforms.inventory.discs import link_key
+from medveil.transforms.reading import context_of, explain
+from medveil.transforms.records import vault
+from medveil.transforms.workspace import Workspace
+
+_ONE_EDIT_AT_THE_START = bytes(4)
+
+
+class DeliveredPaths(dict[str, str]):
+    """By `link_key`. Beam can share a subclass between threads, but not a plain dict."""
+
+
+def relink(staged: Staged, path: str, delivered: Mapping[str, str], workspace: Workspace) -> Extent | None:
+    """`path` is the document's own among the `delivered` ones. Return its final bytes, or None if it is stopped."""
+    if staged.extent is None:
+        return None
+    part, outcome = staged.part, staged.outcome
+    old_folder, new_folder = (name[: name.rfind("/") + 1] for name in (part.path[-1], path))
+    found = (delivered.get(link_key(old_folder + link), "") for link in staged.links)
+    targets = [new.removeprefix(new_folder) if new and new.startswith(new_folder) else None for new in found]
+    try:
+        content = File(staged.extent.file).read_at(staged.extent.start, staged.extent.size)
+        content = find_format(part.name, content[:HEAD_BYTES]).relink(content, context_of(part, workspace), targets)
+        file = workspace.scratch(STAGED, f"{staged.source_id}-linked")
+        with storage.create(file) as target:
+            target.write(content)
+    except Exception as error:
+        outcome.status, outcome.reason = explain(error)
+        return None
+    outcome.tally.hints[Hint.DROPPED_LINK] = targets.count(None)
+    reversals = [
+        Reversal(f"link {number}", "utf-8", [old], [new], _ONE_EDIT_AT_THE_START, _ONE_EDIT_AT_THE_START)
+        for number, (old, new) in enumerate(zip(staged.links, targets, strict=True))
+        if new and new != old
+    ]
+    # This is the document's second writing, so its row follows the first one's.
+    row = vault.edits_row(staged.source_id, replace(part, index=1), outcome.format, content, reversals)
+    vault.write_edits(workspace.records, workspace.ref.run_id, [row])
+    return Extent(file, 0, len(content))

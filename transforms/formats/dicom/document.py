@@ -1,0 +1,124 @@
+"""One DICOM file, or the head of a large one, as a document."""
+
+import hashlib
+from typing import Any, NamedTuple
+
+from pydicom.datadict import keyword_dict
+
+from medveil.schemas.errors import Held, Unreadable
+from medveil.schemas.kinds import Kind
+from medveil.schemas.report import Hint
+from medveil.schemas.segments import Column, Edits, Field
+from medveil.transforms.formats.base import Context, Document, Rewritten
+from medveil.transforms.formats.dicom import method, pixels, validity
+from medveil.transforms.formats.dicom.cleaning import Cleaner
+from medveil.transforms.formats.dicom.directory import RECORDS, Directory
+from medveil.transforms.formats.dicom.elements import Dataset
+from medveil.transforms.formats.dicom.encapsulated import Encapsulated
+from medveil.transforms.formats.dicom.parsing import parse
+from medveil.transforms.formats.dicom.writing import encode_file
+
+_META_UIDS = {
+    keyword_dict["MediaStorageSOPInstanceUID"]: keyword_dict["SOPInstanceUID"],
+    keyword_dict["MediaStorageSOPClassUID"]: keyword_dict["SOPClassUID"],
+}
+
+
+class Layout(NamedTuple):
+    is_head: bool = False  # the pixels go on in other stretches
+    is_cut: bool = False  # as was seen further on
+    inner: tuple[Any, ...] = ()  # the layouts of the documents that it encapsulates
+
+
+class DicomDocument(Document):
+    def __init__(self, content: bytes, context: Context, layout: Layout) -> None:
+        super().__init__()
+        self._settings = context.settings
+        self._file = file = parse(content, context.settings.limits, layout.is_head)
+        self._directory: Directory | None = None
+        self._encapsulated: list[Encapsulated] = []
+        try:
+            self._judge(layout)
+        except (Held, Unreadable) as error:
+            self.stop = error
+        self._were_dates_modified = file.dataset.code("LongitudinalTemporalInformationModified") in (
+            "MODIFIED",
+            "REMOVED",
+        )
+        for keyword in method.KEYWORDS:
+            file.dataset.pop(keyword_dict[keyword], None)
+        self._cleaner = cleaner = Cleaner(self.columns, self.hints, context)
+        cleaner.clean(self._meta_uids())
+        cleaner.clean(file.dataset)
+
+        self._comments = len(self.columns)
+        if comments := list(dict.fromkeys(pixels.comments(file))):
+            self.columns.append(Column(Field(kind=Kind.TEXT, technical=True), comments, [1] * len(comments)))
+        self._first_inner = len(self.columns)
+        try:
+            self._open_encapsulated(context, layout)
+        except Held as error:
+            self.stop = self.stop or error
+        inner = [one.document for one in self._encapsulated]
+        self.layout = layout._replace(inner=tuple(document.layout for document in inner))
+        self.leftovers = cleaner.changes + file.has_tail + sum(document.leftovers for document in inner)
+        self.structure = (
+            file.transfer_syntax,
+            tuple(cleaner.outline),
+            file.pixels and (file.pixels.length, file.pixels.data),
+            self._directory and self._directory.shape,
+            tuple(document.structure for document in inner),
+            file.is_cut,
+        )
+
+    def _judge(self, layout: Layout) -> None:
+        """Look at the file as it came."""
+        file = self._file
+        if file.is_cut or layout.is_cut or not file.dataset:
+            raise Unreadable("it is cut short or damaged; copy or export it again")
+        if pixels.lacks_pixels(file):
+            self.hints[Hint.NO_PIXELS] += 1
+        if not validity.UID.fullmatch(file.transfer_syntax):
+            raise Unreadable("it names no valid transfer syntax; export it again")
+        if reason := pixels.why_held(file, self._settings):
+            raise Held(reason)
+        if pixels.shows_head(file):
+            series = file.dataset.code("SeriesInstanceUID") or file.dataset.code("SOPInstanceUID")
+            self.shared_hints.add((Hint.HEAD_SERIES, hashlib.sha256(series.encode()).digest()[:12]))
+        if file.dataset.find(RECORDS):
+            self._directory = Directory(file)
+            self.links = self._directory.take_links()
+
+    def _meta_uids(self) -> Dataset:
+        """The file meta is written anew. It lends only the UIDs that the data set lacks, as a DICOMDIR's does."""
+        file = self._file
+        lent = {
+            meta_tag: own_tag
+            for meta_tag, own_tag in _META_UIDS.items()
+            if meta_tag in file.meta
+            and file.meta[meta_tag].value
+            and not (own_tag in file.dataset and file.dataset[own_tag].value.strip(b"\0 "))
+        }
+        file.meta = Dataset({meta_tag: file.meta[meta_tag] for meta_tag in lent})
+        return Dataset({own_tag: file.meta[meta_tag] for meta_tag, own_tag in lent.items()})
+
+    def _open_encapsulated(self, context: Context, layout: Layout) -> None:
+        for number, (place, holder) in enumerate(self._cleaner.encapsulating):
+            known = layout.inner[number] if number < len(layout.inner) else None
+            self._encapsulated.append(inner := Encapsulated(place, holder, self._file.syntax.order, context, known))
+            self.columns += inner.columns
+            self.hints.update(inner.document.hints)
+
+    def write(self, edits: Edits) -> Rewritten:
+        if self.stop:
+            raise self.stop
+        if any(edits[self._comments : self._first_inner]):
+            raise Held("a comment inside its compressed pixels holds an identifier; export it uncompressed")
+        reversals, at = self._cleaner.apply(edits), self._first_inner
+        for inner in self._encapsulated:
+            reversals += inner.write(edits[at : at + len(inner.columns)])
+            at += len(inner.columns)
+        if self._directory:
+            return Rewritten(self._directory.encode(), reversals)
+        method.record_method(self._file.dataset, self._settings, self._were_dates_modified)
+        return Rewritten(encode_file(self._file), reversals)

@@ -1,0 +1,34 @@
+"""DICOM's entry in the registry."""
+
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from medveil.schemas.errors import Unreadable
+from medveil.transforms.formats.base import HEAD_BYTES, Context, Document, Format, Stretch
+from medveil.transforms.formats.dicom.signature import is_dicom
+
+
+class Dicom(Format):
+    name = "dicom"
+    suffixes = (".dcm", ".dicom", ".ima")
+    index_name = "dicomdir"
+
+    def recognizes(self, name: str, head: bytes) -> bool:
+        return is_dicom(head) or super().recognizes(name, head)
+
+    def read(self, content: bytes, context: Context, layout: Any = None) -> Document:
+        if layout is None and not is_dicom(content[:HEAD_BYTES]):
+            raise Unreadable("it is not DICOM, though its name says so; export it again, or give it its right suffix")
+        from medveil.transforms.formats.dicom.stretches import read_stretch
+
+        return read_stretch(content, context, layout)
+
+    def split(self, stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
+        from medveil.transforms.formats.dicom.stretches import split
+
+        return split(stream, size, context)
+
+    def relink(self, content: bytes, context: Context, targets: list[str | None]) -> bytes:
+        from medveil.transforms.formats.dicom.directory import relink
+
+        return relink(content, context.settings.limits, targets)
