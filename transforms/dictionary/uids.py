@@ -17,7 +17,8 @@ class UidFinder:
         self._known: dict[str, Reach] = {}
 
     def add(self, uid: str, reach: Reach) -> None:
-        self._known[uid] = reach
+        if _DOTTED.fullmatch(uid):  # a bare number in a UID's place is a key everywhere else
+            self._known[uid] = reach
 
     def __contains__(self, text: str) -> bool:
         return text in self._known

@@ -36,7 +36,6 @@ class Stretch(NamedTuple):
     start: int
     size: int
     layout: Any = None
-    opaque: int = 0  # how many of its bytes are only copied, as pixels are
 
 
 class Rewritten(NamedTuple):
@@ -79,6 +78,10 @@ class Format(ABC):
     def split(self, stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
         """Cut a large document into stretches whose rewritten bytes are simply joined again."""
         yield Stretch(0, size)
+
+    def opaque_bytes(self, stream: BinaryIO, size: int) -> int:
+        """Estimate how much of a document is only copied, as pixels are. It decides how many share a pack."""
+        return 0
 
     def relink(self, content: bytes, context: Context, targets: list[str | None]) -> bytes:
         """Give a rewritten document the delivered path for each of its `links`; None is for a file that is not."""

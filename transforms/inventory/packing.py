@@ -45,12 +45,13 @@ def split(whole: Part, workspace: Workspace) -> list[Part]:
         stretches = list(found.split(blob.stream(whole.size), whole.size, context))
         if len(stretches) < 2 and whole.size > limit << 20:
             raise Unreadable(f"it must be read whole, and is larger than {limit} MiB (document_mib under [limits])")
+        opaque = found.opaque_bytes(blob.stream(whole.size), whole.size) if len(stretches) == 1 else 0
         if whole.route and len(stretches) != 1:
             verify(whole.route[-1], blob.chunks())
     except Exception as error:
         return [replace(whole, refusal=explain(error)[1])]
-    whole = replace(whole, count=len(stretches), format=FORMATS.index(found))
+    whole = replace(whole, count=len(stretches), format=FORMATS.index(found), opaque=opaque)
     return [
-        replace(whole, size=size, start=start, index=index, layout=layout, opaque=opaque)
-        for index, (start, size, layout, opaque) in enumerate(stretches)
+        replace(whole, size=size, start=start, index=index, layout=layout)
+        for index, (start, size, layout) in enumerate(stretches)
     ] or [replace(whole, count=1)]

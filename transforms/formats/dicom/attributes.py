@@ -32,14 +32,22 @@ AMENDMENTS = {
         PatientAlternativeCalendar ResponsiblePersonRole EncryptedAttributesSequence MACParametersSequence
         PrivateDataElementCharacteristicsSequence FileSetDescriptorFileID SpecificCharacterSetOfFileSetDescriptorFile
         ClinicalTrialProtocolEthicsCommitteeName LengthToEnd SOPAuthorizationComment TemplateVersion
-        TemplateLocalVersion""".split(),  # noqa: SIM905
+        TemplateLocalVersion RequestingPhysicianIdentificationSequence SecondaryCaptureDeviceID
+        HardcopyCreationDeviceID NTPSourceAddress GridID ModifiedImageID OwnerID RecordKey PriorRecordKey
+        ObjectBinaryIdentifierTrial ObjectDirectoryBinaryIdentifierTrial IdentifierCodeSequenceTrial
+        DocumentingOrganizationIdentifierCodeSequenceTrial DocumentIdentifierCodeSequenceTrial
+        DocumentAuthorIdentifierCodeSequenceTrial DocumentingObserverIdentifierCodeSequenceTrial
+        ProcedureIdentifierCodeSequenceTrial""".split(),  # noqa: SIM905
         "X",
     ),
-    **dict.fromkeys(["FileSetID", "ResponsiblePerson", "ResponsibleOrganization"], "EMPTY"),
+    **dict.fromkeys(
+        ["FileSetID", "ResponsiblePerson", "ResponsibleOrganization", "BreedRegistrationSequence"], "EMPTY"
+    ),
     **dict.fromkeys(
         """RequestedProcedureID ScheduledProcedureStepID HL7InstanceIdentifier DeviceID StorageMediaFileSetID
         RetrieveURL RetrieveURI StorageURL ContactURI ContactDisplayName FileAccessURI LocalNamespaceEntityID
-        UniversalEntityID ContextGroupVersion ContextGroupLocalVersion""".split(),  # noqa: SIM905
+        UniversalEntityID StoredInstanceBaseURI FolderAccessURI ContextGroupVersion
+        ContextGroupLocalVersion""".split(),  # noqa: SIM905
         "D",
     ),
 }
@@ -52,7 +60,7 @@ TECHNICAL = frozenset(
     SecondaryCaptureDeviceManufacturer SecondaryCaptureDeviceManufacturerModelName
     SecondaryCaptureDeviceSoftwareVersions HardcopyDeviceManufacturer HardcopyDeviceSoftwareVersion AlgorithmName
     AlgorithmVersion SegmentAlgorithmName CodingSchemeDesignator CodingSchemeVersion CodingSchemeName
-    CodingSchemeResponsibleOrganization CodingSchemeRegistry CodingSchemeURL MappingResourceName
+    CodingSchemeExternalID CodingSchemeRegistry CodingSchemeURL MappingResourceName
     MIMETypeOfEncapsulatedDocument ListOfMIMETypes WindowCenterWidthExplanation PositionReferenceIndicator
     TimezoneOffsetFromUTC""".split()  # noqa: SIM905
 )

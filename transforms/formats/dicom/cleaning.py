@@ -180,10 +180,16 @@ class Cleaner:
             kind = Kind.NAME if scope.concept.kind is Kind.NAME else kind or rule.kind or Kind.STAFF
         elif rule.keyword == "TextValue" and scope.concept.kind in IDENTIFIERS:
             kind = scope.concept.kind
+        if kind is Kind.ORG and _letters(value) == _letters(dataset.code("Manufacturer")):
+            return constant(validity.dummy(vr))  # a factory setting, which would spread to every maker's name
         if kind:
             return values.identifier(value, kind, vr, holds_chinese)
         field = _field_for(value, rule, vr, dataset, scope)
         return values.text(raw, field and field._replace(ascii_only=not holds_chinese), vr, scope.charset, decoded)
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).casefold()
 
 
 def _is_public(uid: str, rule: Rule) -> bool:

@@ -7,6 +7,9 @@ from medveil.schemas.errors import Unreadable
 from medveil.transforms.formats.base import HEAD_BYTES, Context, Document, Format, Stretch
 from medveil.transforms.formats.dicom.signature import is_dicom
 
+_USUAL_HEADER_BYTES = 1 << 17
+_PIXEL_DATA = b"\xe0\x7f\x10\0"  # its tag
+
 
 class Dicom(Format):
     name = "dicom"
@@ -27,6 +30,10 @@ class Dicom(Format):
         from medveil.transforms.formats.dicom.stretches import split
 
         return split(stream, size, context)
+
+    def opaque_bytes(self, stream: BinaryIO, size: int) -> int:
+        at = stream.read(_USUAL_HEADER_BYTES).rfind(_PIXEL_DATA)
+        return size - at if at > 0 else 0
 
     def relink(self, content: bytes, context: Context, targets: list[str | None]) -> bytes:
         from medveil.transforms.formats.dicom.directory import relink

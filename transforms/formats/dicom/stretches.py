@@ -12,7 +12,6 @@ from medveil.transforms.formats.dicom.signature import UNDEFINED
 
 _PIXELS = "pixels"  # the layout of a stretch that is copied
 _STRETCH_BYTES = 8 << 20
-_USUAL_HEADER_BYTES = 1 << 17
 _LEAD_BYTES = 1 << 18  # the head takes this much of the pixels, for the comments of the first frame
 
 
@@ -35,10 +34,7 @@ def split(stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
         return stream.read(count)
 
     most = context.settings.limits.document_mib << 20
-    if size <= min(_STRETCH_BYTES, most):
-        yield Stretch(0, size, opaque=_pixel_bytes(read(0, _USUAL_HEADER_BYTES), size))
-        return
-    file = _find_pixels(stream, size, most, context)
+    file = _find_pixels(stream, size, most, context) if size > min(_STRETCH_BYTES, most) else None
     if not (file and file.pixels):
         yield Stretch(0, size)
         return
@@ -54,12 +50,6 @@ def split(stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
             yield Stretch(at, min(_STRETCH_BYTES, end - at), _PIXELS)
     # What follows the pixels is skipped. The last stretch must end with the file, to show that it has not grown.
     yield Stretch(size, 0, _PIXELS)
-
-
-def _pixel_bytes(head: bytes, size: int) -> int:
-    """Return an estimate, which only decides how many files share a pack."""
-    at = head.rfind(b"\xe0\x7f\x10\0")
-    return size - at if at > 0 else 0
 
 
 def _find_pixels(stream: BinaryIO, size: int, most: int, context: Context) -> File | None:

@@ -65,7 +65,7 @@ def test_a_dicomdir_lists_just_what_was_delivered(done, path):
     for record in listed:
         dataset = record.load()
         assert (dataset.SOPInstanceUID, dataset.PatientID) == (record.SOPInstanceUID, record.PatientID)
-        assert "zorvath" not in record.path.lower()
+        assert record.ReferencedFileID[0][:5] == "NAME_"
     kinds = [record.DirectoryRecordType for record in load(path.read_bytes()).DirectoryRecordSequence]
     assert kinds == ["PATIENT", "STUDY", "SERIES", "IMAGE", "IMAGE", "IMAGE"]
 

@@ -129,8 +129,8 @@ def done(tmp_path_factory):
         "Quillfeather/us": image(SOPClassUID=uid.UltrasoundImageStorage, PatientName="Quillfeather^Ansel"),
         "dose": image(SeriesDescription="Dose Report"),
         "low_dose": image(SeriesDescription="Low dose femoral head", SeriesInstanceUID=f"{ROOT}.2.9"),
-        "burned": image(BurnedInAnnotation="YES"),
-        "header": instance(),
+        "burned": image(BurnedInAnnotation="YES", FrameOfReferenceUID="24031877"),
+        "header": instance(InstitutionName="NORTHGATE MEDICAL INC.", Manufacturer="Northgate Medical Inc"),
         f"{ROOT}.1/{UID}.dcm": image(SOPInstanceUID=UID),
         **{f"head{n}": image(BodyPartExamined="HEAD", SeriesInstanceUID=f"{ROOT}.5.{n % 2}") for n in range(5)},
         **{
@@ -170,7 +170,7 @@ def test_an_image_joins_with_a_table(done):
     assert [str(name)[-10:] for name in (dataset.PatientName, dataset.ReferringPhysicianName)] == [
         name[-10:] for name in row[1:3]
     ]
-    assert row[0] != "4821337" and PSEUDONYM.fullmatch(str(dataset.PatientName))
+    assert row[4].isdigit() and row[0] != "4821337" and PSEUDONYM.fullmatch(str(dataset.PatientName))
 
 
 @pytest.mark.parametrize("name", ["pinyin", "gb18030", "utf8"])
