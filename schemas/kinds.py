@@ -23,6 +23,8 @@ class Kind(StrEnum):
     UID = "uid"  # of a DICOM instance; its pseudonym is a UID too
 
     DATE = "date"
+    MONTH = "month"  # of a date that is split over fields, and so cannot be moved
+    DAY = "day"
     AGE = "age"
     SEX = "sex"
     POSTAL = "postal"
@@ -38,7 +40,7 @@ KEYS = frozenset({Kind.RECORD, Kind.ADMISSION, Kind.VISIT, Kind.CODE})
 WORDS = PEOPLE | {Kind.ADDRESS, Kind.ORG}
 NUMBERS = frozenset({Kind.ID, Kind.PHONE, Kind.INSURANCE, Kind.CARD})
 IDENTIFIERS = WORDS | NUMBERS | KEYS | {Kind.EMAIL, Kind.UID}
-QUASI = frozenset({Kind.DATE, Kind.AGE, Kind.SEX, Kind.POSTAL})
+QUASI = frozenset({Kind.DATE, Kind.MONTH, Kind.DAY, Kind.AGE, Kind.SEX, Kind.POSTAL})
 
 # Kinds of one family share their codes, so a value joins whichever of them it was found as.
 FAMILY: dict[Kind, str] = {
@@ -61,7 +63,7 @@ _PREFIXES = {
 _REDACTIONS = {
     **_PREFIXES,
     Kind.NAME: ("姓名", "NAME"),
-    Kind.DATE: ("日期", "DATE"),
+    **dict.fromkeys((Kind.DATE, Kind.MONTH, Kind.DAY), ("日期", "DATE")),
     Kind.AGE: ("年龄", "AGE"),
     Kind.SEX: ("性别", "SEX"),
     Kind.POSTAL: ("邮编", "POSTAL"),

@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 from medveil.schemas.kinds import Kind
 
-TERMINOLOGY = "terminology"  # the parent of a field that holds a coded concept's name
-
 
 class Form(Enum):
     """How a value is stored, which decides what may replace it."""

@@ -6,26 +6,26 @@ from medveil.schemas.kinds import Kind
 from medveil.transforms.fields.folding import has_han
 from training.corpus import Note, Piece, load_terms
 from training.fillers import Filler
+from training.rewording import Reworder
 
 _CLAUSE_END = re.compile(r"(?<=[,。;、])")
 _CHINESE_TERMS, _ENGLISH_TERMS = load_terms("zh"), load_terms("en")
-_ENGLISH_TERM = re.compile(rf"(?i)\b(?:{'|'.join(term for term in _ENGLISH_TERMS if term.isalpha())})\b")
-_CHINESE_TERM = re.compile("|".join(term for term in _CHINESE_TERMS if len(term) > 2))
 
 
-def make_epoch(notes: list[Note], filler: Filler) -> list[Note]:
+def make_epoch(notes: list[Note], filler: Filler, reworder: Reworder) -> list[Note]:
     examples = []
     for note in notes:
-        note = _roughen([Piece(filler.fill(text, kind), kind) if kind else Piece(text) for text, kind in note], filler)
+        note = _roughen(
+            [Piece(filler.fill(text, kind), kind) if kind else Piece(reworder.reword(text)) for text, kind in note],
+            filler,
+        )
         examples += _cut_up(note, filler) if filler.chance(0.15) else [note]
         examples += (_short_text(note, filler) for _ in range(3))
     return [example for example in examples if any(piece.text.strip() for piece in example)]
 
 
 def _roughen(note: Note, filler: Filler) -> Note:
-    is_chinese = any(has_han(piece.text) for piece in note)
-    note = [piece if piece.kind else Piece(_swap_terms(piece.text, is_chinese, filler)) for piece in note]
-    if is_chinese:
+    if any(has_han(piece.text) for piece in note):
         if filler.chance(0.3):
             note = [piece if piece.kind else Piece(_with_terms(piece.text, filler)) for piece in note]
         if filler.chance(0.08):
@@ -35,16 +35,6 @@ def _roughen(note: Note, filler: Filler) -> Note:
         change = str.lower if filler.chance(0.6) else str.upper
         note = [Piece(change(text), kind) for text, kind in note]
     return note
-
-
-def _swap_terms(text: str, is_chinese: bool, filler: Filler) -> str:
-    pattern, terms = (_CHINESE_TERM, _CHINESE_TERMS) if is_chinese else (_ENGLISH_TERM, _ENGLISH_TERMS)
-
-    def swap(old: re.Match[str]) -> str:
-        new = filler.rng.choice(terms) if filler.chance(0.6) else old[0]
-        return new.upper() if old[0].isupper() else new.lower() if old[0].islower() else new[0].upper() + new[1:]
-
-    return pattern.sub(swap, text)
 
 
 def _with_terms(text: str, filler: Filler) -> str:

@@ -10,7 +10,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from training.network import HIDDEN, Network
 
-_SLOTS = 7
+_SLOTS = 9
 
 
 class _Graph:
@@ -62,6 +62,8 @@ def export(network: Network, path: Path) -> None:
         helper.make_tensor_value_info("lengths", TensorProto.INT32, ["batch"]),
     ]
     outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, ["time", "batch", network.output.out_features])]
+    transitions = graph.add("Identity", network.transitions())
+    outputs.append(helper.make_tensor_value_info(transitions, TensorProto.FLOAT, network.is_allowed.shape))
     body = helper.make_graph(graph.nodes, "tagger", inputs, outputs, graph.constants)
     model = helper.make_model(body, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
     # Seven bits keep the sums from saturating on processors without VNNI.

@@ -16,6 +16,10 @@ _LOCALES = "en_US en_GB en_IE en_IN en_KE en_NG en_PK es_MX pt_BR fr_FR de_DE it
 _PARTICLE = re.compile("(?i)v[ao]n|de[lrn]?|[dl][aeiou]|bin|al|el|st|mc|jr|sr|ii+|dos|of|the")
 _LATIN_WORD = re.compile(f"[{LATIN}]{{3,}}")
 _ZH_INSTITUTION = re.compile("(?:第.|人民|中心|中医|妇幼|社区|附属|卫生|医院|有限|[中小大]学).*")
+_NAME_FORMS = (
+    *("{last}, {first}", "{last},{first} {middle[0]}", "{last}, {first} {middle[0]}", "{last}, {first} {middle}"),
+    *("{first} {middle} {last}", "{first} {middle[0]}. {last}", "{first[0]}. {last}", "{first[0]}.{middle[0]}. {last}"),
+)
 _GIVEN = sorted(lexicon.GIVEN_CHARACTERS)
 
 
@@ -33,9 +37,13 @@ class Filler:
     def __init__(self, notes: list[Note], lexicons: Lexicons, rng: random.Random) -> None:
         self.rng, self.lexicons = rng, lexicons
         self._surnames = list(lexicons.surnames)
-        self._surname_weights = list(itertools.accumulate(count**0.4 for count in lexicons.surnames.values()))
+        self._surname_weights = list(itertools.accumulate(count**0.33 for count in lexicons.surnames.values()))
         self._first = [*lexicons.first_names, *_world_names("first_names")]
         self._last = [*lexicons.last_names[:3000] * 2, *lexicons.last_names[3000::10], *_world_names("last_names")]
+        ordinary = set(lexicons.english)
+        self._wordlike = [
+            name for name in (*lexicons.last_names[:1500], *lexicons.first_names) if name.lower() in ordinary
+        ]
         self._known_first = {name.lower() for name in self._first}
         tagged = lexicons.chinese.items()
         self._words = [
@@ -45,11 +53,24 @@ class Filler:
         self._rare_given = [
             word[-1] for word, (_, tag) in tagged if tag == "nr" and len(word) == 3 and word[0] in lexicons.surnames
         ]
+        self._given_pairs = [
+            word[1:]
+            for word, (_, tag) in tagged
+            if tag == "nr" and len(word) == 3 and lexicons.surnames.get(word[0], 0) > 100
+        ]
+        self._pretty_words = [
+            word
+            for word in (*lexicons.chinese, *lexicons.medical)
+            if len(word) == 2 and lexicon.GIVEN_CHARACTERS.issuperset(word)
+        ]
         self._foreign = [word for word, (_, tag) in tagged if tag == "nrt" and 2 < len(word) < 6]
         self._written: dict[tuple[Kind, bool], list[str]] = defaultdict(list)
         for text, kind in itertools.chain.from_iterable(notes):
             if kind:
                 self._written[Kind.NAME if kind in PEOPLE else kind, bool(has_han(text))].append(text)
+        chinese_people = self._written[Kind.NAME, True]
+        self._written_pairs = [name[1:] for name in chinese_people if len(name) == 3 and name.isalpha()]
+        self._undotted = [name for name in chinese_people if len(name) > 3 and name.isalpha()]
         self._dotted = [part for name in self._written[Kind.NAME, True] if "·" in name for part in name.split("·")]
 
     def chance(self, probability: float) -> bool:
@@ -70,8 +91,10 @@ class Filler:
         return self.rng.choices(self._surnames, cum_weights=self._surname_weights)[0]
 
     def _given(self, length: int) -> str:
-        if length == 2 and self.chance(0.06):
-            return self.rng.choice(self._words)
+        if length == 2 and self.chance(0.65):
+            # Real given names are often dictionary words, and the tagger must not trust the dictionary too far.
+            pools = self._given_pairs, self._written_pairs, self._pretty_words, self._words
+            return self.rng.choice(self.rng.choices(pools, (4, 4, 3, 1))[0])
         return "".join(self.rng.choice(_GIVEN if self.chance(0.65) else self._rare_given) for _ in range(length))
 
     def _foreign_name(self, parts: int) -> str:
@@ -80,8 +103,8 @@ class Filler:
     def chinese_name(self) -> str:
         if self.chance(0.04):
             return self._foreign_name(self.rng.choice([1, 2]))
-        if self.chance(0.02):
-            return self.rng.choice(self._name_like_words)
+        if self.chance(0.04):
+            return self.rng.choice(self.rng.choice([self._name_like_words, self._undotted]))
         name = self.surname() + self._given(1 if self.chance(0.33) else 2)
         return self.rng.choice([" ", "  "]).join(name) if self.chance(0.06 if len(name) == 2 else 0.01) else name
 
@@ -104,7 +127,9 @@ class Filler:
         return self._given(2) if len(text) == 2 else text
 
     def latin_name(self, is_first: bool) -> str:
-        name = self.rng.choice(self._first if is_first else self._last)
+        name = self.rng.choice(self._wordlike if self.chance(0.1) else self._first if is_first else self._last)
+        if not is_first and self.chance(0.05):
+            return self.rng.choice(["O'", "Mc", "De ", "Al-", *[f"{self.latin_name(False)}-"] * 4]) + name
         if self.chance(0.15):  # a name that no list has
             other = self.rng.choice(self._last)
             name = name[: len(name) // 2 + 1] + other[len(other) // 2 :].lower()
@@ -117,7 +142,10 @@ class Filler:
                 return word[0]
             return _in_case_of(word[0], self.latin_name(word[0].lower() in self._known_first))
 
-        return _LATIN_WORD.sub(swap, text)
+        if " " not in text or self.chance(0.75):
+            return _LATIN_WORD.sub(swap, text)
+        first, middle, last = self.latin_name(True), self.latin_name(self.chance(0.5)), self.latin_name(False)
+        return _in_case_of(text, self.rng.choice(_NAME_FORMS).format(first=first, middle=middle, last=last))
 
     def _chinese_place(self, text: str, kind: Kind) -> str:
         if self.chance(0.5):

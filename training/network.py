@@ -1,27 +1,30 @@
-"""Summed embeddings, one convolution and two bidirectional LSTMs."""
+"""Summed embeddings, one convolution, two bidirectional LSTMs and a CRF."""
 
 import torch
 from torch import nn
 
-from medveil.transforms.tagger.tokens import KINDS, Tokenizer
-from training.tables import WIDTH
+from medveil.transforms.tagger.tokens import CLUSTERS, KINDS, Tokenizer
 
 EMBEDDING, CONVOLUTION, HIDDEN = 128, 160, 96
 
 
 class Table(nn.Module):
-    """The embedding table. A piece's row is computed from its BERT vector, so pieces never seen have a good one too."""
+    """The embedding table. Rows are computed from public vectors, so pieces never seen have a good one too."""
 
     def __init__(self, tokenizer: Tokenizer, vectors: dict[str, torch.Tensor]) -> None:
         super().__init__()
-        _, second, last, features, *_ = tokenizer.offsets
+        _, second, last, first_cluster, second_cluster, features, *_ = tokenizer.offsets
         english = second - len(vectors["english"])
         chinese = english - len(vectors["chinese"])
         self.blocks = [(chinese, "chinese"), (english, "english"), (second + 2, "tails"), (last + 2, "tails")]
+        for start in (first_cluster + 1, second_cluster + 1):
+            self.blocks += ((start, "chinese clusters"), (start + CLUSTERS // 2, "english clusters"))
         self.vectors, self.size = vectors, tokenizer.table_size
         self.networks = nn.ModuleList(
-            nn.Sequential(nn.Dropout(0.1), nn.Linear(WIDTH, width), nn.GELU(), nn.Linear(width, EMBEDDING))
-            for width in (384, 320, 96, 96)
+            nn.Sequential(
+                nn.Dropout(0.1), nn.Linear(vectors[name].shape[1], width), nn.GELU(), nn.Linear(width, EMBEDDING)
+            )
+            for (_, name), width in zip(self.blocks, (384, 256, 64, 64, 128, 128, 128, 128), strict=True)
         )
         # Marks, numbers and features have no vector, and get rows of their own. Row 0 is padding.
         self.own_rows = torch.zeros(self.size, dtype=torch.long)
@@ -45,6 +48,14 @@ class Network(nn.Module):
         self.convolution = nn.Linear(3 * EMBEDDING, CONVOLUTION)
         self.lstms = nn.ModuleList(nn.LSTM(size, HIDDEN, bidirectional=True) for size in (CONVOLUTION, 2 * HIDDEN))
         self.output = nn.Linear(2 * HIDDEN, 1 + 2 * len(KINDS))
+        tags = torch.arange(self.output.out_features)
+        continues = (tags > 0) & (tags % 2 == 0)
+        self.is_allowed = ~continues | (tags[:, None] == tags) | (tags[:, None] == tags - 1)
+        self.transition_scores = nn.Parameter(torch.zeros(len(tags), len(tags)))
+
+    def transitions(self) -> torch.Tensor:
+        """A continuation may follow only its own kind."""
+        return self.transition_scores.exp() * self.is_allowed
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         """`rows` is time × batch × slots."""

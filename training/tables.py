@@ -11,11 +11,11 @@ from opencc import OpenCC
 from safetensors import safe_open
 
 from medveil.transforms.fields.folding import has_han
-from medveil.transforms.fields.known_words import hash_word
+from medveil.transforms.fields.known_words import WordClass, hash_word
 from medveil.transforms.tagger.tokens import NUMBER_PIECES
-from training.lexicons import Lexicons
+from training.clusters import Clusters
 
-WIDTH = 320
+_WIDTH = 320
 _MARKS = [*string.punctuation, *"。、“”‘《》【】「」—…·℃°×→↑↓±≥≤μ〇"]
 
 
@@ -28,12 +28,12 @@ def _embeddings(model: str) -> dict[str, torch.Tensor]:
 def _reduce(vectors: list[torch.Tensor]) -> torch.Tensor:
     matrix = torch.stack(vectors)
     matrix -= matrix.mean(0)
-    reduced = matrix @ torch.linalg.eigh(matrix.T @ matrix).eigenvectors[:, -WIDTH:]
+    reduced = matrix @ torch.linalg.eigh(matrix.T @ matrix).eigenvectors[:, -_WIDTH:]
     return reduced / reduced.std()
 
 
-def write_tables(folder: Path, lexicons: Lexicons) -> dict[str, torch.Tensor]:
-    """Write pieces.json and words.npz. Return the vectors of the `chinese` and `english` pieces, and the `tails`."""
+def write_tables(folder: Path, classes: dict[str, WordClass], clusters: Clusters) -> dict[str, torch.Tensor]:
+    """Write pieces.json and words.npz. Return the vectors that the embedding table is computed from."""
     convert = OpenCC("t2s").convert
     pairs = {old: new for old in map(chr, range(0x4E00, 0xA000)) if (new := convert(old)) != old and len(new) == 1}
     chinese = {
@@ -52,13 +52,13 @@ def write_tables(folder: Path, lexicons: Lexicons) -> dict[str, torch.Tensor]:
     }
     (folder / "pieces.json").write_text(json.dumps(tables, ensure_ascii=False, separators=(",", ":")), "utf-8")
 
-    hashes, classes = np.array(
-        sorted({hash_word(word): kind for word, kind in lexicons.word_classes().items()}.items())
-    ).T
-    np.savez_compressed(
-        folder / "words.npz", steps=np.diff(hashes, prepend=0).astype("<u4"), classes=classes.astype("u1")
-    )
+    words = classes.keys() | clusters.of_word.keys()
+    by_hash = {hash_word(word): (classes.get(word, 0), clusters.of_word.get(word, 0)) for word in sorted(words)}
+    hashes, kinds, numbers = np.array([(hashed, *by_hash[hashed]) for hashed in sorted(by_hash)]).T
+    steps = np.diff(hashes, prepend=0).astype("<u4")
+    np.savez_compressed(folder / "words.npz", steps=steps, classes=kinds.astype("u1"), clusters=numbers.astype("<u2"))
     return {
+        **dict(zip(("chinese clusters", "english clusters"), clusters.centres.chunk(2), strict=True)),
         "chinese": _reduce(list(chinese.values())),
         "english": _reduce([english[piece] for piece in heads]),
         "tails": _reduce([english[piece] for piece in tails]),

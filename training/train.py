@@ -1,4 +1,4 @@
-"""Train the tagger: python -m training.train LEXICONS ENGLISH_WORDS. See docs/tagger.md."""
+"""Train the tagger: python -m training.train LEXICONS ENGLISH_WORDS SPACY_MODELS. See docs/tagger.md."""
 
 import argparse
 import math
@@ -12,13 +12,16 @@ import torch
 from numpy.typing import NDArray
 
 from medveil.transforms.fields.known_words import DATA, KnownWords
+from medveil.transforms.tagger.chain import forward_backward
 from medveil.transforms.tagger.tokens import KINDS, UNKNOWN_HAN, Tokenizer
+from training.clusters import make_clusters
 from training.corpus import Note, load_notes
 from training.examples import make_epoch
 from training.export import export
 from training.fillers import Filler
 from training.lexicons import Lexicons
 from training.network import Network, Table
+from training.rewording import Reworder
 from training.tables import write_tables
 
 Example = tuple[NDArray[np.int64], NDArray[np.int64]]  # rows and tags
@@ -63,12 +66,19 @@ def hide_some(rows: torch.Tensor, tags: torch.Tensor) -> torch.Tensor:
     return rows
 
 
-def loss_of(scores: torch.Tensor, tags: torch.Tensor) -> torch.Tensor:
-    """Whether a token is an identifier matters more than of which kind."""
-    logs, truth = scores.log_softmax(-1)[tags != _IGNORED], tags[tags != _IGNORED]
-    exact = torch.nn.functional.nll_loss(logs, truth, reduction="sum")
-    either = -torch.where(truth > 0, logs[:, 1:].logsumexp(-1), logs[:, 0]).sum()
-    return (0.5 * exact + either) / _BATCH_TOKENS
+def infer(network: Network, scores: torch.Tensor, lengths: torch.Tensor) -> list[torch.Tensor]:
+    arrays = (tensor.detach().numpy() for tensor in (scores.softmax(-1), lengths, network.transitions()))
+    return list(map(torch.from_numpy, forward_backward(*arrays)))
+
+
+def loss_of(network: Network, scores: torch.Tensor, tags: torch.Tensor) -> torch.Tensor:
+    """Return a value that has the gradient of the CRF's loss: the expected counts less the true ones."""
+    expected, expected_pairs = infer(network, scores, (tags != _IGNORED).sum(0))
+    count, truth = scores.shape[-1], tags.clamp(min=0)
+    path = torch.nn.functional.pad(truth, (0, 0, 1, 1))
+    pairs = torch.bincount((path[:-1] * count + path[1:]).flatten(), minlength=count**2).view(count, count)
+    surplus = expected - torch.nn.functional.one_hot(truth, count)
+    return ((surplus * scores).sum() + ((expected_pairs - pairs) * network.transition_scores).sum()) / _BATCH_TOKENS
 
 
 def _runs(inside: list[bool], starts: list[bool]) -> Iterator[range]:
@@ -87,7 +97,8 @@ def measure(network: Network, examples: list[Example]) -> str:
     network.eval()
     people = found = findings = false = 0
     for rows, tags in examples:
-        tagged = (network(torch.from_numpy(rows)[:, None])[:, 0].softmax(-1)[:, 0] < 0.6).tolist()
+        probabilities, _ = infer(network, network(torch.from_numpy(rows)[:, None]), torch.tensor([len(rows)]))
+        tagged = (probabilities[:, 0, 0] < 0.6).tolist()
         for run in _runs(((tags > 0) & (tags < 5)).tolist(), (tags % 2 == 1).tolist()):
             people, found = people + 1, found + all(tagged[at] for at in run)
         for run in _runs(tagged, [False] * len(tagged)):
@@ -100,11 +111,12 @@ def train(arguments: argparse.Namespace) -> None:
     torch.manual_seed(arguments.seed)
     lexicons = Lexicons(arguments.lexicons, arguments.english_words)
     arguments.output.mkdir(parents=True, exist_ok=True)
-    vectors = write_tables(arguments.output, lexicons)
+    classes, clusters = lexicons.word_classes(), make_clusters(arguments.spacy_models)
+    vectors = write_tables(arguments.output, classes, clusters)
     tokenizer = Tokenizer(arguments.output, KnownWords(arguments.output))
     notes = load_notes()
     held_out, notes = [encode(note, tokenizer) for note in notes[:_HELD_OUT]], notes[_HELD_OUT:][: arguments.notes]
-    filler = Filler(notes, lexicons, rng)
+    filler, reworder = Filler(notes, lexicons, rng), Reworder(classes, clusters.of_word, rng)
     print(f"{len(notes)} notes, {sum(len(piece.text) for note in notes for piece in note)} characters")
 
     network = Network(Table(tokenizer, vectors))
@@ -112,12 +124,12 @@ def train(arguments: argparse.Namespace) -> None:
     began = time.monotonic()
     for epoch in range(arguments.epochs):
         network.train()
-        steps = batches([encode(note, tokenizer) for note in make_epoch(notes, filler)], rng)
+        steps = batches([encode(note, tokenizer) for note in make_epoch(notes, filler, reworder)], rng)
         for step, (rows, tags) in enumerate(steps):
             done = (epoch + step / len(steps)) / arguments.epochs
             optimizer.param_groups[0]["lr"] = 4e-3 * min(done * 40 + 0.02, (1 + math.cos(math.pi * done)) / 2)
             optimizer.zero_grad()
-            loss_of(network(hide_some(rows, tags)), tags).backward()
+            loss_of(network, network(hide_some(rows, tags)), tags).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5)
             optimizer.step()
         print(f"epoch {epoch + 1}, {time.monotonic() - began:.0f} s: {measure(network, held_out)}", flush=True)
@@ -128,6 +140,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lexicons", type=Path, help="the folder of Chinese word lists")
     parser.add_argument("english_words", type=Path, help="an English word list that keeps capitals")
+    parser.add_argument("spacy_models", type=Path, help="the folder that holds zh_core_web_md and en_core_web_lg")
     parser.add_argument("--output", type=Path, default=DATA)
     parser.add_argument("--epochs", type=int, default=20)
     parser.add_argument("--notes", type=int, help="train on only this many, to draw a learning curve")

@@ -25,13 +25,16 @@ YEAR_LAST = rf"(?P<a>{_D})(?P<s>[-/._]| (?=\d\d \d{{4}}))(?P<b>{_D})(?P=s)(?P<y>
 CHINESE = rf"(?:{_ZH_YEAR})?{_ZH_MONTH} ?{_ZH_DAY}(?: ?[日号])?"
 CHINESE_MONTH = rf"(?:{_ZH_YEAR})?{_ZH_MONTH}"
 MONTH_DAY = (
-    rf"(?P<m>{MONTH_NAME})\.?[ -]{{0,2}}(?:the )?(?P<d>{_D}){_ORDINAL}(?:(?:, ?| |-)(?P<y>{YEAR})|,? '(?P<yy>\d\d))?"
+    rf"(?P<m>{MONTH_NAME})\.?[ -]{{0,2}}(?:the )?(?P<d>{_D}){_ORDINAL}(?:(?:, ?| |-"
+    rf"| \d\d:\d\d:\d\d (?:[A-Z]{{3,4}} |[-+]\d{{4}} )?)(?P<y>{YEAR})|,? '(?P<yy>\d\d))?"
 )
 DAY_MONTH = (
     rf"(?P<d>{_D}){_ORDINAL}(?: of |[ ./-])?(?P<m>{MONTH_NAME})"
     rf"(?:\.?,?[ ./-]?(?P<y>{YEAR})|(?:[/-]| ')?(?P<yy>\d\d))?"
 )
 NAMED_MONTH = rf"(?P<m>{MONTH_NAME})(?:\.?(?:,? | of |[-/])?(?P<y>{YEAR})|(?: '|-)(?P<yy>\d\d))?"
+YEAR_NAMED_MONTH = rf"(?P<y>{YEAR})(?P<s>[-/. ]?)(?P<m>{MONTH_NAME})(?P=s)(?P<d>{_D})"
+ORACLE_CHINESE = rf"(?P<d>{_D})-(?P<m>{_M})月 ?-(?P<y>{YEAR}|\d\d)"
 COMPACT = rf"(?P<y>{YEAR})(?P<m>{_MM})(?P<d>{_DD})"
 YEAR_MONTH = rf"(?P<y>{YEAR})[-/.](?P<m>{_M})"
 MONTH_YEAR = rf"(?P<m>{_M})[-/.](?P<y>{YEAR})"
@@ -44,14 +47,25 @@ _ONLY_IN_FIELDS = [
     rf"(?P<a>{_DD})(?P<b>{_DD})(?P<y>\d\d)",
     rf"(?P<y>\d\d|1\d\d)(?P<s>[-/.])(?P<m>{_M})(?P=s)(?P<d>{_D})",
 ]
+_SPREADSHEET_MONTH = rf"(?P<m>{MONTH_NAME})-(?P<y>\d\d)"
 _YEAR_ALONE = rf"(?P<y>{YEAR}|{NUMERAL}{{4}})年?"
 _DAY_ALONE = rf"(?P<d>{_D}) ?[日号]"
 
 _SPELLINGS = [
     re.compile(pattern)
     for pattern in (
-        *(YEAR_FIRST, COMPACT, CHINESE, YEAR_LAST, CHINESE_MONTH, MONTH_DAY, DAY_MONTH, NAMED_MONTH),
-        *(YEAR_MONTH, MONTH_YEAR, NO_YEAR, _YEAR_ALONE, *_ONLY_IN_FIELDS, _DAY_ALONE),
+        *(
+            YEAR_FIRST,
+            COMPACT,
+            CHINESE,
+            YEAR_LAST,
+            CHINESE_MONTH,
+            _SPREADSHEET_MONTH,
+            MONTH_DAY,
+            DAY_MONTH,
+            NAMED_MONTH,
+        ),
+        *(YEAR_NAMED_MONTH, ORACLE_CHINESE, YEAR_MONTH, MONTH_YEAR, NO_YEAR, _YEAR_ALONE, *_ONLY_IN_FIELDS, _DAY_ALONE),
     )
 ]
 _LEAP_YEAR = 2000

@@ -8,21 +8,21 @@ from medveil.schemas.findings import ColumnFindings, Detector, Span
 from medveil.schemas.kinds import IDENTIFIERS, KEYS, NUMBERS, PEOPLE, WORDS, Kind
 from medveil.schemas.report import Hint
 from medveil.schemas.segments import Column, Form
-from medveil.transforms.detect.date_fields import date_in_field
-from medveil.transforms.fields import shapes
+from medveil.transforms.detect.by_values import kind_by_values
+from medveil.transforms.detect.date_fields import date_in_field, hides_a_date
+from medveil.transforms.fields import lexicon, shapes
 from medveil.transforms.fields.folding import HAN, fold, has_han
 from medveil.transforms.fields.labels import Label
 from medveil.transforms.fields.vocabulary import Vocabulary
 
 _SAMPLE = 200
-_ALSO_NAMES = ("Na", "Nan", "Blank")  # in any other letter case they are placeholders
-_BY_VALUES = (Kind.ID, Kind.EMAIL, Kind.CARD, Kind.ADDRESS, Kind.ORG)
+_ALSO_NAMES = ("Na", "Nan", "Blank", "Null")  # in any other letter case they are placeholders
 # Spaces, and what people add to keep a spreadsheet from reading text as a number; pandas adds ".0".
 _WRAPPED = re.compile(r"""[\s'"=`]*+(.*?)(?:(?<=\d)\.0+)?[\s'"]{0,80}""", re.S)
 _NAME_IN_LIST = re.compile(
     rf"[{HAN}] {{1,3}}[{HAN}](?![{HAN}])|[{HAN}·]+|[^\W\d{HAN}](?:[^\d;/&()\[\]|、:\n{HAN}]*[^\W\d{HAN}])?"
 )
-_ONE_NAME = re.compile(rf"[{HAN}ぁ-ヿ·*]+\d?|[{HAN}](?: {{1,3}}[{HAN}]){{1,2}}|[^\d;/&()\[\]|、:\n{HAN}]+")
+_ONE_NAME = re.compile(rf"[{HAN}ぁ-ヿ·*]+\d?|[^\d;/&()\[\]|、:\n{HAN}]+")
 _NUMBER_IN_LIST = re.compile(r"[+(]?[A-Za-z]{0,4}\d(?:[\dA-Za-z*.()-]|(?<!\d{7}) (?=[\d(]))*(?<![(.-])")
 _ONE_NUMBER = re.compile(r"[\dA-Za-z+(][\dA-Za-z*.+() -]{0,21}")
 _IN_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+")  # a spreadsheet took it for an amount
@@ -30,9 +30,13 @@ _SCATTERED_DIGITS = re.compile(r"[1-9](?:\D{0,3}\d){6,}")
 _KEY_IN_LIST = re.compile(r"[^,;、|\s]+")
 _LABELLED = re.compile(r"[^\d:]{2,20}: ?\S")
 _QUASI_VALUE = {
-    Kind.AGE: re.compile(r"(?i)[ <>≥≤]*(\d{1,3}(?:\.\d+)?)(?![\d.]| ?(?:个?月|天|日|周(?!岁)|小时|[dwmh]))"),
-    Kind.POSTAL: re.compile(r"""[\s'"=]*(\d{4,9}(?:-\d{4})?|[A-Za-z\d]{2,4} ?\d[A-Za-z\d]{2})"""),
-    Kind.SEX: re.compile(r"\s*(\S(?:.{0,20}\S)?)"),
+    Kind.AGE: re.compile(
+        r"(?i)(?:^[ <>≥≤y]*|(?<=\d)[-~至]|(?<=[男女mf])[/ ,])(\d{1,3}(?:\.\d+)?)"
+        r"(?![\d.]| ?(?:个?月|天|日|周(?!岁)|小时|[dwh]|m[oi]|(?<=\b\d)m|(?<=\b[1-3]\d)m))"
+    ),
+    Kind.POSTAL: re.compile(r"""^[\s'"=]*(\d{4,9}(?:-\d{4})?|[A-Za-z\d]{2,4} ?\d[A-Za-z\d]{2})"""),
+    Kind.SEX: re.compile(r"^\s*(\S(?:.{0,20}\S)?)"),
+    **dict.fromkeys((Kind.MONTH, Kind.DAY), re.compile(r"^\s*(\d\d?(?:\.0)?|[A-Za-z]{3,9})(?=[月日号]?\s*$)")),
 }
 
 
@@ -51,7 +55,7 @@ class ColumnJudge:
         self.label = label
         if label is None or label.kind is Kind.TEXT:
             self.to_search = range(len(column.values))
-        elif label.kind in (Kind.KEEP, Kind.BLANK):
+        elif label.kind in (Kind.KEEP, Kind.BLANK, Kind.UID):
             self.findings.kind = label.kind
         elif label.kind in IDENTIFIERS:
             self._judge_identifiers(label)
@@ -65,34 +69,11 @@ class ColumnJudge:
         return [value for value in sample if not shapes.is_placeholder(value) and value != self.column.field.name]
 
     def _judge_by_values(self) -> Label | None:
-        sample = self._sample()
-        if not sample or len(sample[0]) > 160:
-            return None
-
-        def most(fitting: Iterator[object], share: float = 0.7) -> bool:
-            return sum(map(bool, fitting)) >= share * len(sample)
-
-        if most((value[0].isdigit() and date_in_field(value, False) and len(value) != 10 for value in sample), 0.9):
-            is_epoch_like = len(sample[0]) in (9, 11, 13) or len(sample[0]) > 14
-            return None if is_epoch_like and sample[0].isdigit() else Label(Kind.DATE, weak=True)
-        if len(sample) < 2:
-            return None
-        kind = next((kind for kind in _BY_VALUES if most(shapes.is_typical(kind, value) for value in sample)), None)
-        if kind in (Kind.ADDRESS, Kind.ORG) and any(re.search("[,。;]", value) and has_han(value) for value in sample):
-            return None  # sentences that mention one
-        if not kind and most(has_han(value) and shapes.is_unmistakable_name(value) for value in sample):
-            kind = Kind.NAME
-        if (
-            not kind
-            and not self.column.field.name
-            and most(map(re.compile(r"[A-Za-z]{1,4}-?\d{6,}").fullmatch, sample), 0.9)
-        ):
-            kind = Kind.RECORD
-        if kind is None:
-            return None
-        self.findings.confidence = 0.85
-        self.hints[Hint.JUDGED_BY_VALUES] += 1
-        return Label(kind, weak=True)
+        kind = kind_by_values(self._sample(), self.column.field)
+        if kind in IDENTIFIERS:
+            self.findings.confidence = 0.85
+            self.hints[Hint.JUDGED_BY_VALUES] += 1
+        return Label(kind, weak=True) if kind else None
 
     def _judge_identifiers(self, label: Label) -> None:
         kind, sample = label.kind, self._sample() if label.weak or label.kind in PEOPLE else []
@@ -101,7 +82,9 @@ class ColumnJudge:
         fitting = sum(shapes.is_typical(kind, value) for value in sample)
         is_own_key = label.needs_person and kind in KEYS  # a person's "id", however short
         is_trusted = (
-            not label.weak or is_own_key or (fitting * 2 > len(sample) and kind in PEOPLE | KEYS and len(sample) > 3)
+            not label.weak
+            or is_own_key
+            or (fitting * 2 > len(sample) and kind in PEOPLE | KEYS | {Kind.ORG} and len(sample) > 3)
         )
         self.findings.kind = kind
         self.findings.detector = Detector.POLICY if label.by_policy else Detector.FIELD
@@ -119,7 +102,11 @@ class ColumnJudge:
                 if len(core) < len(value):
                     self.findings.spans[index] = [self._span(start, end)]
             else:
-                self.findings.spans[index] = spans = list(self._pieces(value)) if is_trusted else []
+                self.findings.spans[index] = spans = [
+                    span
+                    for span in (self._pieces(value) if is_trusted or kind in PEOPLE else ())
+                    if is_trusted or shapes.is_unmistakable_name(value[span.start : span.end])
+                ]
                 to_search.append(index)
                 if is_trusted and not spans and kind not in (Kind.ADDRESS, Kind.ORG):
                     self.hints[Hint.REJECTED_VALUE] += self.column.counts[index]
@@ -137,7 +124,7 @@ class ColumnJudge:
         elif kind in PEOPLE:
             for number, match in enumerate(_NAME_IN_LIST.finditer(value)):
                 is_remark = number and value[match.start() - 1] in "([" and not shapes.is_typical_name(match[0])
-                if len(match[0]) > 1 and not (is_remark or shapes.is_placeholder(match[0])):
+                if (len(match[0]) > 1 or has_han(match[0])) and not (is_remark or shapes.is_placeholder(match[0])):
                     yield self._span(*match.span())
         elif kind in NUMBERS:
             extents = [match.span() for match in _NUMBER_IN_LIST.finditer(value) if shapes.is_possible(kind, match[0])]
@@ -151,21 +138,18 @@ class ColumnJudge:
         """Return whether the value is settled."""
         value = fold(self.column.values[index])
         if label.kind is Kind.DATE:
-            span = date_in_field(value, not label.weak)
-            if span is None and not label.weak and _may_hide_a_date(value):
+            spans = list(filter(None, [date_in_field(value, not label.weak)]))
+            if not spans and not label.weak and hides_a_date(value):
                 self.hints[Hint.UNREAD_DATE] += self.column.counts[index]
-                span = self._span(0, len(value), Kind.DATE)
-            is_all = bool(span)
+                spans = [self._span(0, len(value), Kind.DATE)]
+            is_all = bool(spans)
         else:
-            match = (
-                None
-                if shapes.is_placeholder(value) and label.kind is not Kind.SEX
-                else _QUASI_VALUE[label.kind].match(value)
-            )
-            span = self._span(*match.span(1), label.kind) if match else None
-            is_all = bool(match) and len(value) < 6 and (label.kind is not Kind.SEX or len(value) < 2)
-        if span:
-            self.findings.spans[index] = [span]
+            is_blank = shapes.is_placeholder(value) and label.kind is not Kind.SEX
+            matches = () if is_blank else _QUASI_VALUE[label.kind].finditer(value)
+            spans = [self._span(*match.span(1), label.kind) for match in matches]
+            is_all = bool(spans) and len(value) < (2 if label.kind is Kind.SEX else 6)
+        if spans:
+            self.findings.spans[index] = spans
         return is_all
 
 
@@ -175,7 +159,8 @@ def _unwrap(value: str) -> tuple[int, int]:
 
 
 def _is_key_like(value: str) -> bool:
-    return value.isascii() and " " not in value and shapes.digits_in(value) * 4 > len(value)
+    is_one_word = value.isascii() and " " not in value and not re.match("[A-Z][a-z]{2}", value)
+    return is_one_word and shapes.digits_in(value) * 4 > len(value)
 
 
 def _is_one(kind: Kind, value: str) -> bool:
@@ -183,6 +168,8 @@ def _is_one(kind: Kind, value: str) -> bool:
     if kind in KEYS:
         return value.isalnum() or not re.search(r"[,;、|]", value)
     if kind in PEOPLE:
+        if " " in value and has_han(value) and (name := value.replace(" ", "")).isalpha():
+            return len(name) < 4 or (len(name) == 4 and len(lexicon.surname_of(name)) == 2)
         return bool(_ONE_NAME.fullmatch(value))
     if kind in NUMBERS:
         return shapes.is_possible(kind, value) and (
@@ -190,13 +177,3 @@ def _is_one(kind: Kind, value: str) -> bool:
             or bool(_ONE_NUMBER.fullmatch(value) and _NUMBER_IN_LIST.fullmatch(value))
         )
     return shapes.is_typical(kind, value) if kind is Kind.EMAIL else shapes.is_possible(kind, value)
-
-
-def _may_hide_a_date(value: str) -> bool:
-    """True of 2024-02-30 and 2024031, but not of 9999-12-31, a time, or a range that the rules will read."""
-    bare = value.strip()
-    return (
-        bool(re.fullmatch(r"[\d ./年月日-]{6,12}", bare))
-        and len(set(re.findall("[1-8]", bare))) > 1
-        and not re.match("9999|0001|2999|1753|4712", bare)
-    )

@@ -5,6 +5,7 @@ import re
 from medveil.transforms.detect.rule import UNIT
 from medveil.transforms.detect.rules import NOT_A_RECORD
 from medveil.transforms.fields import lexicon
+from medveil.transforms.fields.known_words import WordClass, known_words
 
 _WINDOW = 24
 _PERSON_BEFORE = re.compile(
@@ -22,11 +23,14 @@ _PERSON_AFTER = re.compile(
     r"|agrees|wife|husband|son|daughter|mother|father|family)\b"
 )
 _NOT_A_PERSON = re.compile(
-    r"(?i)(?:'?s'?)?[ -]?(?:disease|syndrome|sign|test|score|scale|criteria|catheter|cath|tube|drain|procedure"
-    r"|operation"
-    r"|maneuver|reflex|palsy|lymphoma|sarcoma|tumou?r|cyst|fracture|ulcer|esophagus|classification|class|stain|position"
-    r"|pouch|node|monitor|phenomenon|triad|thyroiditis|disorder|incision|repair|fundoplication)\b| ?(?:氏|征|综合征"
-    r"|评分|分级|试验|手术|术)"
+    r"(?i)(?:-[a-z]{2,20}){0,2}(?:'?s'?)?[ -](?:disease|syndrome|sign|score|scale|criteria|catheter|drain|procedure"
+    r"|man(?:eu|oeu)v(?:er|re)|reflex|palsy|paralysis|lymphoma|sarcoma|tumou?r|cyst|o?esophagus|classification|stain"
+    r"|position|pouch|phenomenon|triad|thyroiditis|incision|fundoplication|technique|angina|fat pad|equation|formula)\b"
+    r"|(?:-[a-z]{2,20}){0,2}[ -](?:test|cath|tube|operation|fracture|ulcer|class|node|monitor|repair|grade|stage)\b"
+    r"|(?<=[a-z]) ?(?:征|综合征|评分|分级|分型|试验|术(?![后前中者])|切口|导管|[环线点征法型钳])"
+)
+_REST_OF_AN_EPONYM = re.compile(
+    r"(?:-\w{2,4}?|\w)?(?:综合征|试验|氏|征|小?体痴呆|病(?![人情历史房区床案例程重危理逝故])|修补术|量表)"
 )
 _IDENTIFIER_BEFORE = re.compile(
     r"(?:号码?|患者|病人|病历|病案|标本|电话|手机|[拨打]|#|(?i:\b(?:id|no|number|mrn|pid|patient|pt|chart|record"
@@ -70,6 +74,15 @@ def is_surname(text: str, start: int, end: int) -> bool:
 
 def says_eponym(text: str, end: int) -> bool:
     return bool(_NOT_A_PERSON.match(text, end))
+
+
+def starts_a_medical_term(text: str, start: int, end: int) -> bool:
+    """Say whether a Chinese match is only the first part of a longer term, as 路易 is of 路易体痴呆."""
+    is_foreign = not (lexicon.surname_of(text[start:end]) and text[end - 1] in lexicon.GIVEN_CHARACTERS)
+    if end - start > 1 and is_foreign and _REST_OF_AN_EPONYM.match(text, end):
+        return True
+    longer = (text[start:stop] for stop in range(max(end + 1, start + 3), start + 5))
+    return any(len(word) > end - start and known_words().class_of(word) is WordClass.MEDICAL for word in longer)
 
 
 def straddles_words(text: str, start: int, end: int) -> bool:

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from medveil.schemas.findings import ColumnFindings, Span
 from medveil.schemas.kinds import WORDS, Kind
 from medveil.schemas.report import Hint
-from medveil.schemas.segments import TERMINOLOGY, Column, Field, Form
+from medveil.schemas.segments import Column, Field, Form
 from medveil.schemas.settings import Settings
 from medveil.transforms.batches import Joined
 from medveil.transforms.detect.by_policy import PolicyValues
@@ -37,7 +37,7 @@ class _Sort(Enum):
 
     MEASUREMENT = auto()
     CODE = auto()
-    TERM = auto()  # a concept's name in a terminology, where a tagger would only see odd words
+    TERM = auto()  # a maker, a version or a coded concept's name: only a person's own numbers are looked for
     WORDS = auto()
     PATH = auto()
 
@@ -96,7 +96,9 @@ class Finder:
         return {numbers[at]: spans for at, spans in self._tagger.tag([texts[number] for number in numbers]).items()}
 
     def _is_label(self, text: str) -> bool:
-        return len(text) < _SHORT_TEXT and bool(_EXPORT_KEY.fullmatch(text)) and bool(self._vocabulary.label(text))
+        if len(text) >= _SHORT_TEXT or not _EXPORT_KEY.fullmatch(text):
+            return False
+        return any(map(self._vocabulary.label, (text, *text.split("_"))))
 
     def _search(self, text: str, sort: _Sort) -> Iterator[Span]:
         if self._policy:
@@ -104,13 +106,17 @@ class Finder:
         if sort is _Sort.MEASUREMENT:
             return
         text = fold(text)
+        if sort is _Sort.TERM:
+            yield from (span for span in _run(self._rules, text) if span.kind not in (Kind.CODE, Kind.DATE))
+            yield from self._labelled.find(text)
+            return
         yield from _run(self._rules, text)
         if sort is _Sort.PATH:
             yield from _run(PATH_RULES, text)
             text = text.replace("_", " ")
         if sort is not _Sort.CODE:
             yield from _run(PROSE_RULES, text)
-            yield from (span for span in self._labelled.find(text) if span.kind is not Kind.TEXT)
+            yield from self._labelled.find(text)
 
 
 def _run(rules: list[Rule], text: str) -> Iterator[Span]:
@@ -120,9 +126,10 @@ def _run(rules: list[Rule], text: str) -> Iterator[Span]:
 def _sort_of(value: str, field: Field) -> _Sort:
     if field.form is Form.PATH:
         return _Sort.PATH
-    words = _Sort.TERM if field.parent == TERMINOLOGY else _Sort.WORDS
+    if field.technical:
+        return _Sort.TERM
     if field.form is Form.PROSE or len(value) > 80:
-        return words
+        return _Sort.WORDS
     if _MEASUREMENT.fullmatch(value):
         return _Sort.MEASUREMENT
-    return _Sort.CODE if _ONE_CODE.fullmatch(value) else words
+    return _Sort.CODE if _ONE_CODE.fullmatch(value) else _Sort.WORDS

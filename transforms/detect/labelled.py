@@ -18,7 +18,7 @@ _COLON = re.compile(
 )
 _LABEL_END = re.compile(r"""(?:[ \t*_"'”」】\]:=(\[【#.为是系-]|\([^()]{0,12}\)| is| was|(?<=:)\r?\n){0,24}\Z""")
 _LABEL_WORDS = re.compile(
-    rf"(?:[{HAN}] {{1,4}}(?=[{HAN}]\Z))?(?:[{HAN}A-Za-z'#/_]|(?<=[A-Za-z.])[ -](?=[A-Za-z#])"
+    rf"(?:[{HAN}] {{1,4}}(?=[{HAN}](?: |\Z))){{0,4}}(?:[{HAN}A-Za-z'#/_]|(?<=[A-Za-z.])[ -](?=[A-Za-z#])"
     rf"|(?<=[a-z])\.(?= ?[A-Z#]))*+\Z"
 )
 _LAST_WORDS = re.compile(r"(?:[^ ]+ ){0,3}[^ ]*\Z")

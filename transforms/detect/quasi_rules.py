@@ -114,6 +114,8 @@ DATE_RULES = [
     ),
     _date(rf"{START}{spellings.MONTH_DAY}{NUMBER_END}(?!:\d)", 0.9, not_before=rf"(?<!\d{{4}})(?:{UNIT})"),
     _date(rf"{_ALONE}{spellings.DAY_MONTH}(?:{END}|(?=T\d))(?!:\d\d(?!:))", 0.9, not_before=_OTHER_MAY),
+    _date(rf"{START}{spellings.YEAR_NAMED_MONTH}(?!\d)", 0.9),
+    _date(rf"{START}{spellings.ORACLE_CHINESE}(?!\d)", 0.9),
     _date(rf"{START}{spellings.NAMED_MONTH}(?<=\d){NUMBER_END}", 0.85),
     _date(
         rf"{START}{MONTH_NAME}{END}",
@@ -181,6 +183,14 @@ DATE_RULES = [
 
 _AGE = r"\d{1,3}(?:\.\d)?"
 AGE_RULES = [
+    # Beside a sex and with no unit, only the oldest are worth the risk.
+    Rule(
+        Kind.AGE,
+        r"(?:[男女]|(?<![A-Za-z/])[MF])(?:/|[ ,\t]{1,12})(?P<value>9\d|10\d)(?![\d/-]|\.\d)",
+        0.7,
+        not_before=UNIT,
+    ),
+    Rule(Kind.AGE, rf"{NUMBER_START}(?P<value>9\d|10\d)/[MF男女]{END}", 0.8),
     Rule(Kind.AGE, rf"{_NOT_IN_A_NUMBER}(?P<value>{_AGE}|一?百?{NUMERAL}{{1,3}}|一百)[多余]? ?(?:周?岁|高龄)", 0.95),
     Rule(
         Kind.AGE,
@@ -190,7 +200,7 @@ AGE_RULES = [
     ),
     Rule(
         Kind.AGE,
-        rf"(?i)(?:{START}aged?|{START}turn(?:ed|s|ing)|年龄|享年|现年)(?: of| is"
+        rf"(?i)(?:{START}aged?|{START}turn(?:ed|s|ing)|年 {{0,4}}龄|享年|现年)(?: of| is"
         rf"| was)?[ :为\"]{{0,4}}(?P<value>{_AGE})(?![\d/]|\.\d)",
         0.9,
         not_after=r"(?:gestational|bone|骨|胎) ?",

@@ -19,7 +19,11 @@ NOT_A_RECORD = (
     r"|ct))?)"
     r"[ :#.为是=(]{0,4}(?:[A-Z]{1,3}-)?"
 )
-_PUBLIC_CODE = re.compile(r"(?:NCT|ChiCTR|ISRCTN|PMC|PMID|rs|N[MCGPR]_?|ENS[GT]|COS[MV]|GB|WS|YY|ISO|HP|CHEMBL)-?\d")
+# Public codes, and the counters that name the files of a DICOM disc.
+_PUBLIC_CODE = re.compile(
+    r"(?:IMG?|SER?|STU?|PT|PAT?)_?00\d{2,6}$|(?:NCT|ChiCTR|ISRCTN|PMC|PMID|rs|N[MCGPR]_?|ENS[GT]|COS[MV]|GB"
+    r"|WS|YY|ISO|HP|CHEMBL)-?\d"
+)
 _STANDARDS_HOST = re.compile(
     r"(?i)https?://(?:[\w-]+\.)*(?:hl7\.org|w3\.org|loinc\.org|snomed\.info|unitsofmeasure\.org|nlm\.nih\.gov|nema\.org"
     r"|who\.int|cdc\.gov|fda\.gov|ama-assn\.org|json-schema\.org|schema\.org|openxmlformats\.org|purl\.org|ihe\.net"

@@ -11,14 +11,19 @@ from medveil.transforms.detect import context
 from medveil.transforms.detect.rule import UNIT
 from medveil.transforms.dictionary.reach import DOUBTFUL
 from medveil.transforms.fields import lexicon, shapes
-from medveil.transforms.fields.folding import has_han
+from medveil.transforms.fields.folding import LATIN, has_han
 
 _SUREST = 0.95  # a label or a checksum outranks the tagger
 _WITHOUT_CONTEXT = 0.85  # needed of a finding that has no words around it
 _FOR_NUMBERS = 0.7  # needed of dates and codes, where a mistake changes a result
 _CORE = re.compile(r"[^\w@(]*+(.*\w(?:(?<=\b[A-Za-z])\.|(?=\)).)?)", re.S)
-_NUMBER_AFTER_NAME = re.compile(r"(?<=\w)[\W_]*\d{3}")
-_MEASUREMENT = re.compile(r"[\d,]+\.\d+|\d{1,3}(?:[-/]\d{1,3}){0,2}|[A-Z]\d\d\.\w+|(?:19|20)\d\d|[cp]\..*")
+_NUMBER_AFTER_NAME = re.compile(r"(?<=\w)(?:[\W_]+\d{3}|\d{5})")
+_WORD_JOINTS = (
+    re.compile(rf"(?<![{LATIN}])(?:[A-Z]['-]|[A-Z][a-z]+-)+[A-Z]\Z"),
+    re.compile(rf"(?<=[{LATIN}])(?:(?:-[A-Z][a-zß-ÿ]+)+|\d{{1,4}}(?![\d/:.-]))"),
+)
+_CODE_JOINTS = re.compile(r"(?:[A-Z\d]-?)+[A-Z\d]\Z"), re.compile(r"(?<=[A-Z\d])(?:-?[A-Z\d])+")
+_MEASUREMENT = re.compile(r"[\d,]+\.\d+|\d{1,3}(?:[-/]\d{1,3}){0,2}|[A-Z]\d\d\.\w{1,3}|(?:19|20)\d\d|[cp]\..*")
 _UNIT = re.compile(UNIT)
 _DATE_WORDS = re.compile(r"月.|(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))")
 
@@ -31,6 +36,8 @@ def screen(guesses: list[Span], text: str, certain: list[Span]) -> Iterator[Span
         if not core:
             continue
         start, end = core.span(1)
+        if guess.kind is not Kind.DATE:
+            start, end = _whole_compound(text, start, end, guess.kind in WORDS)
         if guess.kind in PEOPLE and (digits := _NUMBER_AFTER_NAME.search(text, start, end)):
             end = digits.start()
         start += text[start] == "(" and (text[end - 1] == ")" or ")" not in core[1])
@@ -41,6 +48,13 @@ def screen(guesses: list[Span], text: str, certain: list[Span]) -> Iterator[Span
         if _adds_to(span, overlapping, text) and _is_plausible(span, text):
             is_doubtful = span.kind not in WORDS or lexicon.is_ordinary(text[start:end])
             yield span._replace(confidence=min(span.confidence, DOUBTFUL - 0.01)) if is_doubtful else span
+
+
+def _whole_compound(text: str, start: int, end: int, is_words: bool) -> tuple[int, int]:
+    """Half of O'Hara-Reyes, or of TR-23-088, must not be left."""
+    before, after = _WORD_JOINTS if is_words else _CODE_JOINTS
+    earlier, later = before.search(text, max(0, start - 30), start + 1), after.match(text, end)
+    return earlier.start() if earlier else start, later.end() if later else end
 
 
 def _adds_to(span: Span, overlapping: list[Span], text: str) -> bool:
@@ -60,6 +74,10 @@ def _is_plausible(span: Span, text: str) -> bool:
     if len(value) + 2 >= len(text) and (span.confidence < _WITHOUT_CONTEXT or lexicon.is_ordinary(value)):
         return False
     if span.kind in PEOPLE:
+        if has_han(value) and context.starts_a_medical_term(text, span.start, span.end):
+            return False
+        if " " in value and lexicon.is_ordinary(value.replace(" ", "")) and text[span.end : span.end + 1] == ":":
+            return False  # a label that is spaced out, as 年 龄 is
         if len(value) == 1 and has_han(value):
             return value in lexicon.SURNAMES or span.confidence > _WITHOUT_CONTEXT
         return any(map(str.isalpha, value)) and not (

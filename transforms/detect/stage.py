@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import apache_beam as beam
 import pyarrow as pa
 
-from medveil.schemas.findings import ColumnFindings, Detector, PartFindings
+from medveil.schemas.findings import ColumnFindings, PartFindings
 from medveil.schemas.job import JobRef
-from medveil.schemas.kinds import Kind
 from medveil.schemas.segments import Column
 from medveil.schemas.sources import Part
 from medveil.transforms.detect.finder import Finder
@@ -17,8 +16,6 @@ from medveil.transforms.dictionary.entries import EntryCollector
 from medveil.transforms.fields.folding import HAN
 from medveil.transforms.reading import OpenPart, explain, names_column
 from medveil.transforms.workspace import Workspace, open_workspace
-
-_LOOKS_TECHNICAL = frozenset({Kind.ORG, Kind.ADDRESS, Kind.CODE, Kind.DATE})
 
 
 class Detected(NamedTuple):
@@ -29,35 +26,16 @@ class Detected(NamedTuple):
 
 def detect(pack: list[Part], finder: Finder, workspace: Workspace) -> Detected:
     parts = [_read(part, workspace) for part in pack]
-    pairs = [(column, found.hints) for found, columns in parts for column in columns if not _holds_uids(column)]
+    pairs = [(column, found.hints) for found, columns in parts for column in columns]
     results = iter(finder.find(pairs))
     collector = EntryCollector(workspace.settings)
     for found, columns in parts:
-        found.names, *found.columns = own = [
-            ColumnFindings(Kind.UID) if _holds_uids(column) else next(results) for column in columns
-        ]
+        found.names, *found.columns = own = [next(results) for _ in columns]
         for column, findings in zip(columns, own, strict=True):
-            if column.field.technical:
-                _drop_lookalikes(findings)
             collector.add(column, findings)
     sample = " ".join(value[:500] for _, columns in parts for column in columns[1:] for value in column.values[:20])
     lead = 10 * len(re.findall(f"[{HAN}]", sample)) - len(re.findall("[a-z]", sample))
     return Detected([found for found, _ in parts], collector.table(), lead)
-
-
-def _holds_uids(column: Column) -> bool:
-    """Each is replaced whole, whatever it looks like."""
-    return column.field.kind is Kind.UID
-
-
-def _drop_lookalikes(findings: ColumnFindings) -> None:
-    for spans in findings.spans.values():
-        spans[:] = (
-            span
-            for span in spans
-            if span.detector is Detector.POLICY
-            or not (span.detector is Detector.TAGGER or span.kind in _LOOKS_TECHNICAL)
-        )
 
 
 def _read(part: Part, workspace: Workspace) -> tuple[PartFindings, list[Column]]:

@@ -22,7 +22,7 @@ class WordClass(IntEnum):
 
 
 def hash_word(word: str) -> int:
-    """Hash a lower-case Latin word, or a Chinese one as `hash_runs` does."""
+    """Hash a Latin word, or a Chinese one as `hash_runs` does."""
     if word.isascii():
         return zlib.crc32(word.encode())
     return functools.reduce(lambda total, character: (total + ord(character)) * _MULTIPLIER % 2**32, word, 0)
@@ -40,11 +40,13 @@ def hash_runs(code_points: NDArray[np.uint32], length: int) -> NDArray[np.uint32
 class KnownWords:
     def __init__(self, folder: Path) -> None:
         with np.load(folder / "words.npz") as stored:
-            self._hashes, self._classes = np.cumsum(stored["steps"], dtype=np.uint32), stored["classes"]
+            self._hashes = np.cumsum(stored["steps"], dtype=np.uint32)
+            self._classes, self._clusters = stored["classes"], stored["clusters"]
 
-    def classes_of(self, hashes: NDArray[np.uint32]) -> NDArray[np.int64]:
+    def look_up(self, hashes: NDArray[np.uint32]) -> NDArray[np.int64]:
+        """Return the words' classes, and the clusters of their vectors. Zero is unknown."""
         places = self._hashes.searchsorted(hashes) % len(self._hashes)
-        return np.where(self._hashes[places] == hashes, self._classes[places], 0).astype(np.int64)
+        return np.array([self._classes[places], self._clusters[places]], np.int64) * (self._hashes[places] == hashes)
 
     def class_of(self, word: str) -> WordClass:
         hashed = np.uint32(hash_word(word))

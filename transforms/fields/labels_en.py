@@ -27,6 +27,15 @@ _SPELLINGS = {
     "date": "dt dte dates",
     "time": "tm datetime dttm dtm timestamp ts",
     "birth": "brth bth",
+    "year": "yr",
+    "father": "fthr",
+    "mother": "mthr",
+    "guardian": "grdn",
+    "guarantor": "guar",
+    "subscriber": "subscr",
+    "beneficiary": "bene",
+    "postal": "pstl pos",
+    "registration": "reg",
     "type": "tp typ cgy category",
     "flag": "flg ind indicator",
     "visit": "vst encounter enc encounters visits",
@@ -51,7 +60,7 @@ STAFF_ROLES = (
     "doctor|nurse|staff|provider|attending|surgeon|resident|intern|fellow|consultant|pcp|gp|radiologist|pathologist"
     "|anesthesiologist|anaesthetist|anesthetist|cardiologist|oncologist|therapist|pharmacist|technician|technologist"
     "|sonographer|midwife|dietitian|assistant|author|operator|prescriber|performer|signer|cosigner|transcriptionist"
-    "|scribe|interpreter|reviewer|referrer|referring|ordering|manager|worker|coordinator|investigator"
+    "|scribe|interviewer|interpreter|reviewer|referrer|referring|ordering|manager|worker|coordinator|investigator"
 )
 _KEY = "(?:id|no|key)"
 _NAME_PART = "(?:first|last|middle|given|family|maiden|full|sur|fore|nick|legal|preferred|birth|married|f|l|m)"
@@ -64,6 +73,10 @@ RULES: list[tuple[str, Label]] = [
         Label(Kind.TEXT),
     ),
     ("(?:version|revision|published) date|(?:lot|batch|bed|room|row|line|seq|model|version) no", Label(Kind.TEXT)),
+    ("month of (?:birth|death)|(?:birth|dob|death) (?:month|mm)", Label(Kind.MONTH)),
+    ("day of (?:birth|death)|dob (?:day|dd)", Label(Kind.DAY)),
+    ("value as (?:no|string)|valuenum", Label(Kind.TEXT)),
+    ("ssn last(?: four)?", Label(Kind.CODE)),
     ("(?:gestational|bone|gest) age|(?:prothrombin|thromboplastin|bleeding|clotting|wait) time", Label(Kind.TEXT)),
     (
         "ssn|soc(?:ial)? sec(?:urity)?(?: no)?|ss no|passport(?: no| id)?|id card(?: no| id)?|idcard|^id no",
@@ -75,8 +88,8 @@ RULES: list[tuple[str, Label]] = [
         "(?:phone|mobile|fax|pager|pgr|beeper|bleep|cellphone)(?: (?:no|home|work|cell|mobile))?|(?:contact|cell) no",
         Label(Kind.PHONE),
     ),
-    ("(?:callback|call back|home|work) no", Label(Kind.PHONE)),
-    ("^cell|callback|ext|extension|ph", Label(Kind.PHONE, weak=True)),
+    ("(?:callback|call back|home|work) no|(?:home|work|cell|mobile|day|night) ph|^cell", Label(Kind.PHONE)),
+    ("callback|ext|extension|ph", Label(Kind.PHONE, weak=True)),
     ("email(?: address| id)?", Label(Kind.EMAIL)),
     ("zip(?: code)?|zipcode|post(?:al)? ?code|postal|pst code", Label(Kind.POSTAL)),
     (
@@ -84,18 +97,19 @@ RULES: list[tuple[str, Label]] = [
         f"|mbi|hicn",
         Label(Kind.INSURANCE),
     ),
-    ("medicare|medicaid|policy|insurance|subscriber|rx group", Label(Kind.INSURANCE, weak=True)),
+    ("medicare|medicaid|policy|insurance|rx group", Label(Kind.INSURANCE, weak=True)),
     ("(?:credit|debit|bank|payment) (?:card|account)(?: no)?|card no|iban|routing no", Label(Kind.CARD)),
     (f"(?:inhos|inhosp|inpatient|inp|admission|adm|admit|hadm|stay|icustay) {_KEY}", Label(Kind.ADMISSION)),
     (
         f"(?:visit|otpt|outpatient|emg|rgst|registration|appointment|episode)(?: unq| occurrence| detail)? {_KEY}"
-        "|csn|visit source value",
+        "|csn(?: id)?|^har|visit source value",
         Label(Kind.VISIT),
     ),
     ("(?:mrn|mr no|pid|empi|mpi|urn|usubjid|subjid|accession|barcode|medical record)(?: no| id)?", Label(Kind.RECORD)),
     (
         f"(?:{PATIENT_ROLES}|record|chart|case|specimen|sample|acc|unit|study|exam|report|order|requisition|path"
         f"|pathology|lab|rx|prescription)(?: unq| unique)? {_KEY}|(?:patient|person|subject) (?:code|source value)"
+        f"|^record"
         "|org no",
         Label(Kind.RECORD),
     ),
@@ -127,7 +141,7 @@ RULES: list[tuple[str, Label]] = [
     (
         f"{STAFF_ROLES}|signature|signed|(?:signed|dictated|transcribed|entered|created|updated|modified|reviewed"
         "|ordered|referred|performed|verified|approved|collected|read|seen|prepared|completed|recorded|reported"
-        "|requested|authored|interpreted|administered) by",
+        "|requested|authored|interpreted|administered|consented) by",
         Label(Kind.STAFF, weak=True),
     ),
     (f"{PATIENT_ROLES}|aka|alias|accompanied by", Label(Kind.NAME, weak=True)),
@@ -135,16 +149,20 @@ RULES: list[tuple[str, Label]] = [
     ("address (?:state|province|country|prov|provider)|^(?:state|province|country)", Label(Kind.TEXT)),
     (
         r"address(?: \w+){0,2}|street(?: name| no)?|city|town|county|village|district|residence|birth ?place"
-        "|place of birth|hometown|apt|apartment|house no",
+        "|place of birth|hometown|census tract|(?:county )?fips|apt|apartment|house no",
         Label(Kind.ADDRESS),
     ),
+    ("^org name", Label(Kind.ORG, weak=True)),  # or an organism's
     (
         "(?:org|employer|school|company|clinic|pharmacy|practice|wrk unt|work unit|care site) name|employer|workplace"
         "|wrk unt|work unit",
         Label(Kind.ORG),
     ),
     ("org|school|company|clinic|pharmacy", Label(Kind.ORG, weak=True)),
-    ("latitude|longitude|password|^(?:photo|fingerprint)", Label(Kind.BLANK)),
+    (
+        "latitude|longitude|(?:gps|geo|home) (?:lat|lon|lng)|^coordinates|password|^(?:photo|fingerprint)",
+        Label(Kind.BLANK),
+    ),
     ("^(?:lat|lon|lng)", Label(Kind.BLANK, needs_person=True)),
     (
         r"date|dob|dod|dos|lmp|edd|birthday|birthdate|born|yob|birth year|year of (?:birth|death)|date of(?: \w+){1,2}"
@@ -152,11 +170,11 @@ RULES: list[tuple[str, Label]] = [
         Label(Kind.DATE),
     ),
     (
-        r"\w*time|year|\w+ed (?:at|on)|admitted|discharged|collected|received|created|updated|issued|start|stop|end",
+        r"\w*time|year|\w+ed (?:at|on)|admitted|discharged|collected|received|created|updated|issued|start|stop|end"
+        r"|gmt \w+",
         Label(Kind.DATE, weak=True),
     ),
-    ("(?:month|day) of birth|birth month", Label(Kind.BLANK)),
-    (r"age(?: (?:in )?(?:years?|yrs?|y)| at(?: \w+){1,2})?|aged", Label(Kind.AGE)),
+    (r"age(?: (?:in )?(?:years?|yrs|y|sui)| at(?: \w+){1,2})?|aged|ageyrs", Label(Kind.AGE)),
     ("sex(?: code| name| source value)?", Label(Kind.SEX)),
     (
         "(?:drug|medication|medicine|med|test|product|procedure|diagnosis|dept|department|unit|generic|brand|lab|panel"

@@ -11,7 +11,8 @@ PATIENT_ROLES = (
     "|供者|献血者|收件人|持卡人|申请人|客户|居民|亲属|法定代表人"
 )
 STAFF_ROLES = (
-    "医师|医生|大夫|护士长?|护师|技师|药师|麻醉师|治疗师|营养师|助产士|术者|主刀|[一二三]助|助手|科主任|专家|质控员"
+    "医师|医生|大夫|护士长?|护师|技师|药师|麻醉师|治疗师|营养师|助产士|麻醉者|收款员|术者|主刀|[一二三]助|助手"
+    "|科主任|专家|质控员"
     "|编码员|收费员|操作员"
     "|(?:记录|审核|报告|检验|检查|操作|录入|制表|填表|填报|经办|复核|核对|校对|采样|采集|送检|接收|执行|开单|签发"
     "|负责|登记|创建|修改|更新"
@@ -27,7 +28,8 @@ RULES: list[tuple[str, Label]] = [
         Label(Kind.TEXT),
     ),
     (
-        "(?:类型|类别|关系|性别|民族|国籍|职业|科室|病区|诊断|疾病|手术|药品|药物|项目|状态|方式)(?:代码|编码|名称)"
+        "(?:类型|类别|关系|性别|民族|国籍|职业|科室|病区|诊断|疾病|手术|药品|药物|项目|状态|方式)(?:代码|编码|编号"
+        "|名称)"
         "|诊断|科室|科别|民族|职业|药名|药品|药物|饮片|通用名|商品名|穴位|(?:^|检验|检查|收费)项目|^单位",
         Label(Kind.TEXT, holds_terms=True),
     ),
@@ -35,13 +37,15 @@ RULES: list[tuple[str, Label]] = [
         "医保(?:目录|项目|药品|耗材)(?:编码|代码)|批号|批准文号|版本号?|型号|床位?号|房间号|病室号|^序号|^行号",
         Label(Kind.TEXT),
     ),
+    ("医保(?:编码|代码)", Label(Kind.INSURANCE, weak=True, needs_person=True)),  # or a drug's, in a catalogue
+    ("出生月份?", Label(Kind.MONTH)),
     ("(?:版本|发布|修订)(?:日期|时间)", Label(Kind.TEXT)),
     (
         f"(?:身份证|身分证|证件|护照|驾驶证|驾照|军官证|居留证|通行证|出生证|出生医学证明|残疾证)件?字?{_NUMBER}?",
         Label(Kind.ID),
     ),
     ("身份号码?|统一编号", Label(Kind.ID)),
-    ("(?:电话|手机|座机|传真|固话|分机|热线|短号|内线)(?:号码?)?|联系方式|联系号码|联络方式", Label(Kind.PHONE)),
+    ("(?:电话|手机|座机|传真|固话|宅电|分机|热线|短号|内线)(?:号码?)?|联系方式|联系号码|联络方式", Label(Kind.PHONE)),
     ("(?:邮箱|电子邮件|电邮|电子信箱)(?:地址|号)?", Label(Kind.EMAIL)),
     ("邮编|邮政编码|邮递区号", Label(Kind.POSTAL)),
     (
@@ -120,15 +124,16 @@ INITIALS: list[tuple[str, Label]] = [
     (f"{_WHO}(?:dh|dhhm|sjh|sjhm|lxdh|lxfs|dianhua|shouji)", Label(Kind.PHONE)),
     (f"{_WHO}(?:dz|dizhi|zhuzhi)|jtzz|xzz|csd", Label(Kind.ADDRESS)),
     ("zyh|zyhm|zylsh|zyid", Label(Kind.ADMISSION)),
-    ("mzh|mzhm|jzh|jzkh|jzlsh|mzlsh|ghxh", Label(Kind.VISIT)),
-    ("bah|bahm|blh|brid|brbh|hzid|hzbh|jch|bbh|sqdh|bgdh|tjh|yxh", Label(Kind.RECORD)),
+    ("mzh|mzhm|jzh|jzkh|kh|jzlsh|mzlsh|ghxh", Label(Kind.VISIT)),
+    ("bah|bahm|blh|brid|brbh|hzid|hzbh|jch|bbh|sqdh|bgdh|tmh|tjh|yxh", Label(Kind.RECORD)),
     ("ybh|ybkh|sbh|sbkh|ylzh", Label(Kind.INSURANCE)),
     ("yhkh|yhzh", Label(Kind.CARD)),
     ("gzdw|gzdwmc|yymc|(?:yl)?jgmc", Label(Kind.ORG)),
     ("dzyx|dzyj", Label(Kind.EMAIL)),
     ("yzbm", Label(Kind.POSTAL)),
-    ("[a-z]{2,4}rq|csny", Label(Kind.DATE)),
+    ("yb", Label(Kind.POSTAL, needs_person=True)),
+    ("[a-z]{2,4}rq|csny|csnf", Label(Kind.DATE)),
     ("rq|[a-z]{2,4}sj", Label(Kind.DATE, weak=True)),
-    ("(?:br|hz)?nl", Label(Kind.AGE)),
+    ("(?:br|hz|ry|cy|jz)?nl", Label(Kind.AGE)),
     ("(?:br|hz)?xb", Label(Kind.SEX)),
 ]

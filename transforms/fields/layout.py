@@ -18,11 +18,13 @@ from medveil.schemas.segments import Column, Field, Form
 from medveil.transforms.fields import shapes
 from medveil.transforms.fields.folding import fold
 from medveil.transforms.fields.labels import Label
-from medveil.transforms.fields.vocabulary import Vocabulary, names_a_value, names_an_item
+from medveil.transforms.fields.vocabulary import Vocabulary, names_a_value, names_an_item, split_date_kinds
 
 Indices = NDArray[np.int64]
 Header = dict[int, Field]  # by column
 
+_SAMPLE_CELLS = 2000
+_ROWS_BELOW = 5
 _TOP_ROWS = 30  # a header of unknown names is looked for only here
 _DATA = re.compile(r"\d{3}|-[0-9A-F]{10}|\d[.:/-]\d|^[-+]?\d+$|@|[。；;]|[:：] ?\S")
 _LOOSE_CELL = Field(form=Form.CELL, position=-1)
@@ -91,6 +93,10 @@ class _Analysis:
         # Rows are numbered here by their order among those that have cells.
         self.starts = np.append(np.flatnonzero(np.diff(grid.rows, prepend=-1)), len(grid.rows))
         self.row_count = len(self.starts) - 1
+        # In a table on its side, all labels stand in the first column, and each names its whole row.
+        is_telling = [bool(label and not label.weak and label.kind is not Kind.TEXT) for label in self.labels]
+        telling = grid.columns[np.array(is_telling, bool)[grid.picks]]
+        self.is_sideways = sum(is_telling) > 1 and len(telling) > 1 and bool((telling == grid.columns.min()).all())
         self.fields: dict[Field, int] = {_LOOSE_CELL: 0}
         self.picks = np.zeros(len(grid.picks), np.int64)
 
@@ -138,6 +144,12 @@ class _Analysis:
             return False
         return shapes.is_typical(label.kind, fold(self.grid.texts[pick].strip()))
 
+    def _heads_column(self, label: Label, row: int, column: int) -> bool:
+        """The next cell may be an odd one, so most of the next few may speak for it."""
+        picks = [self._cells(row + step).get(column) for step in range(1, _ROWS_BELOW + 1)]
+        filled = [pick for pick in picks if pick is not None and not shapes.is_placeholder(self.grid.texts[pick])]
+        return self._fits(label, picks[0]) or sum(self._fits(label, pick) for pick in filled) * 2 > len(filled)
+
     def _judge(self, row: int, header: Header, follows_header: bool) -> _Row:
         cells, below = self._cells(row), self._cells(row + 1)
         picks = list(cells.values())
@@ -149,13 +161,13 @@ class _Analysis:
 
         neighbours = list(itertools.pairwise(picks))
         beside = sum(self._fits(self.labels[left], right) for left, right in neighbours)
-        under = sum(self._fits(label, below.get(column)) for column, label in labels.items())
         in_a_row = sum(bool(self.labels[left] and self.labels[right]) for left, right in neighbours)
         stacked = any(column in below and self.labels[below[column]] for column in labels)
         known = {column: label for column, field in header.items() if (label := self.vocabulary.of_field(field))}
         if any(self._fits(label, cells.get(column)) for column, label in known.items()):
             return _Row.DATA
         if known:
+            under = sum(self._fits(label, below.get(column)) for column, label in labels.items())
             # Only strong evidence may end a header that is known: every row below depends on it.
             if follows_header and not has_data and not beside and (under or len(labels) * 2 > len(cells)):
                 return _Row.HEADER
@@ -166,6 +178,7 @@ class _Analysis:
             return _Row.PAIRS if beside and min(cells) in labels and not _has_item_column(header) else _Row.DATA
         if len(cells) == 1 and len(below) > 1:
             return _Row.DATA  # a title
+        under = sum(self._heads_column(label, row, column) for column, label in labels.items())
         if under + in_a_row > beside or (under == beside and not stacked and (under or not has_data)):
             return _Row.HEADER
         return _Row.PAIRS
@@ -182,14 +195,14 @@ class _Analysis:
     def _header_of(self, row: int, upper: Header) -> Header:
         names = {column: self.grid.texts[pick].strip() for column, pick in self._cells(row).items()}
         personal = self.vocabulary.describes_person([*names.values(), *(field.name for field in upper.values())])
-        header, parent = {}, self.table
+        header, parent, date_parts = {}, self.table, split_date_kinds(names.values())
         for column in sorted({*names, *upper}):
             above = upper[column].name if column in upper else ""
             parent = above or parent  # a merged upper cell spans the columns to its right
             name = names.get(column, "")
             if above and not self.vocabulary.label(name) and (self.vocabulary.label(above) or not name):
                 name = above
-            header[column] = Field(name, Form.CELL, parent, beside_person=personal, position=column)
+            header[column] = Field(name, Form.CELL, parent, date_parts.get(name), personal, position=column)
         return header
 
     def _fill(self, first_row: int, end_row: int, header: Header) -> None:
@@ -199,17 +212,49 @@ class _Analysis:
         columns = self.grid.columns[span]
         numbers = np.zeros(columns.max() + 1, np.int64)
         is_open = np.ones(len(numbers), bool)  # no header says what the column holds
-        for column in np.flatnonzero(np.bincount(columns)).tolist():
-            field = header.get(column, Field(form=Form.CELL, position=column))
-            numbers[column] = self._number(field)
-            is_open[column] = self.vocabulary.of_field(field) is None or names_a_value(field.name)
+        fields = {
+            column: header.get(column, Field(form=Form.CELL, position=column))
+            for column in np.flatnonzero(np.bincount(columns)).tolist()
+        }
+        labels = {column: self.vocabulary.of_field(field) for column, field in fields.items()}
+        if not any(labels.values()) and end_row - first_row > 1:
+            fields = self._around_a_sex_column(span, fields)
+        for column, field in fields.items():
+            numbers[column], label = self._number(field), labels[column]
+            is_open[column] = label is None or label.weak or names_a_value(field.name)
         self.picks[span] = numbers[columns]
         if self.is_label[span].any():
             self._pair_up(span, header, is_open)
 
+    def _around_a_sex_column(self, span: slice, fields: Header) -> Header:
+        """With no known header, a column of 男 and 女 shows that the rows are people, and an age may follow it."""
+        sample = slice(span.start, min(span.stop, span.start + _SAMPLE_CELLS))
+        values: dict[int, list[str]] = {}
+        for column, pick in zip(self.grid.columns[sample].tolist(), self.grid.picks[sample].tolist(), strict=True):
+            if self.grid.texts[pick] != fields[column].name:
+                values.setdefault(column, []).append(fold(self.grid.texts[pick].strip()))
+
+        def holds(kind: Kind, column: int) -> bool:
+            return len(values.get(column, ())) > 1 and all(shapes.is_typical(kind, value) for value in values[column])
+
+        sex = next((column for column in values if holds(Kind.SEX, column)), None)
+        if sex is None:
+            return fields
+        age = (
+            sex + 1
+            if holds(Kind.AGE, sex + 1) and all(re.match(r"\d\d?\b|10\d|\d+岁", v) for v in values[sex + 1])
+            else -1
+        )
+        return {
+            column: Field("", Form.CELL, kind=Kind.AGE if column == age else None, beside_person=True, position=column)
+            for column in fields
+        }
+
     def _pair_up(self, span: slice, header: Header, is_open: NDArray[np.bool_]) -> None:
         """Put the cells to the right of a label under that label."""
         grid = self.grid
+        heads = {column: self.vocabulary.of_field(field) for column, field in header.items()}
+        taken = {column for column, head in heads.items() if head and head.kind in IDENTIFIERS and not head.weak}
         items = {column for column, field in header.items() if names_an_item(field.name)}
         values = {column for column, field in header.items() if items and names_a_value(field.name)}
         cells = (np.flatnonzero(self.is_label[span]) + span.start).tolist()
@@ -223,10 +268,17 @@ class _Analysis:
             if label is None or label.kind is Kind.TEXT:
                 continue
             has_colon = name.endswith((":", "："))
+            if column in taken - items and not has_colon:  # under "last name", Street is one
+                continue
             if has_colon or not label.weak:
                 self.picks[cell] = 0
             field = Field(name, Form.CELL, beside_person=personal)
             end = self.starts[np.searchsorted(self.starts, cell, "right")]
+            texts = [grid.texts[pick] for pick in grid.picks[cell + 1 : end]] if self.is_sideways else []
+            is_uniform = len({any(map(str.isdigit, text)) for text in texts if not shapes.is_placeholder(text)}) == 1
+            names_row = is_uniform and any(
+                self._fits(label, pick) or shapes.digits_in(grid.texts[pick]) for pick in grid.picks[cell + 1 : end]
+            )
             for other in range(cell + 1, end):
                 if column in items and values:
                     if grid.columns[other] in values:
@@ -235,7 +287,7 @@ class _Analysis:
                 is_next = other == cell + 1
                 if self.is_label[other] or not (is_open[grid.columns[other]] or (has_colon and is_next)):
                     break
-                if is_next and (has_colon or not header):
+                if names_row or (is_next and (has_colon or not header)):
                     self.picks[other] = self._number(field)
                 elif self._fits(label, grid.picks[other]) and (is_next or label.kind in IDENTIFIERS):
                     self.picks[other] = self._number(field._replace(guessed=True))

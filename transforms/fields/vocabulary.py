@@ -13,7 +13,8 @@ from medveil.transforms.fields.labels import Label
 
 _LONGEST_NAME = 64
 _PERSONAL = PEOPLE | NUMBERS | {Kind.SEX, Kind.AGE, Kind.EMAIL, Kind.ADDRESS, Kind.RECORD, Kind.ADMISSION}
-_BIRTH = re.compile("(?i)birth|dob|出生|生日|relation|关系")
+BIRTH = re.compile("(?i)birth|brth|born|dob|csrq|出生|生日|生于")
+_RELATION = re.compile("(?i)relation|关系")
 _BRACKETS = re.compile(r"[(\[【]([^()\[\]【】]*)[)\]】]")
 _NOT_LETTERS = re.compile(f"[^a-z{HAN}]")
 
@@ -23,14 +24,22 @@ _TRANSPARENT = re.compile("value|text|content|data|display|home|work|cell|primar
 
 _ITEM = re.compile(
     "(?:(?:item|field|attribute|attr|element|property|param|parameter|key|data element)(?: name)?|name|label|question"
-    "|variable|title|xmmc|(?:项目|字段|属性|元素|数据元|指标|条目|数据项)名?称?|名称|标签|问题|项)"
+    "|variable|title|type|kind|system|xmmc|(?:项目|字段|属性|元素|数据元|指标|条目|数据项)名?称?|名称|标签|问题|项)"
 )
 _VALUE = re.compile(
     r"(?:\w+ )?value(?: \w+)?|content|answer|response|text|result|details?|data|xmz|.{0,4}(?:值|内容|结果)|答案"
     r"|回答|信息"
 )
 _KEY_LIKE = re.compile(r"(?:\b(?:id|no|key|ref)|号|号码|id)$")
-_CLINICAL_CODE = re.compile("concept|icd|loinc|snomed|cpt|ndc|drug|item|test|dept|diag|药|项目|诊断|科室|疾病|信号")
+_DATE_PART = re.compile(
+    r"(?P<date>\b(?:year|yr|yyyy|yy)\b|年份?$)|(?P<month>\b(?:month|mon|mm|mo)\b|月份?$)|(?P<day>\b(?:day|dd)\b|日$)"
+)
+_AGE = re.compile(r"\bage\b|龄|duration|病程")
+_PEOPLE_LIKE = re.compile(r"(?:name|doctor|doc|by|[者员人师])$")
+_CLINICAL_CODE = re.compile(
+    "concept|product|material|catalog|charge|form|template|code|收费|材料|模板|目录|icd|loinc|snomed|cpt|ndc|drug"
+    "|item|test|dept|diag|药|项目|诊断|科室|疾病|信号"
+)
 
 
 class _Rules:
@@ -63,10 +72,19 @@ def _built_in(name: str) -> Label | None:
     name = fold(name)
     outside = _BRACKETS.sub(" ", name)
     # "姓名 Name", "PTT_NM(患者姓名)" and "Phone/Fax" say it twice.
-    readings = [outside, *_BRACKETS.findall(name), *reversed(outside.split("/"))]
+    readings = [
+        *([] if "/" in outside[1:-1] and len(outside) > 4 else [outside]),
+        *_BRACKETS.findall(name),
+        *_by_weight(outside.split("/")),
+    ]
     if has_han(outside):
         readings += (re.sub("[A-Za-z]", "", outside), re.sub(f"[{HAN}]", " ", outside))
     return next(filter(None, map(_look_up, dict.fromkeys(readings))), None)
+
+
+def _by_weight(names: list[str]) -> list[str]:
+    """Of 姓名/性别/年龄, the name matters most."""
+    return sorted(names, key=lambda name: not ((label := _look_up(name)) and label.kind in PEOPLE))
 
 
 def _look_up(name: str) -> Label | None:
@@ -134,7 +152,11 @@ class Vocabulary:
     def describes_person(self, names: Iterable[str]) -> bool:
         for name in names:
             label = self.label(name)
-            if label and not (label.weak or label.needs_person) and (label.kind in _PERSONAL or _BIRTH.search(name)):
+            if (
+                label
+                and not (label.weak or label.needs_person)
+                and (label.kind in _PERSONAL or BIRTH.search(name) or _RELATION.search(name))
+            ):
                 return True
         return False
 
@@ -150,6 +172,27 @@ def names_an_item(name: str) -> bool:
 
 def names_a_value(name: str) -> bool:
     return len(name) <= _LONGEST_NAME and bool(_VALUE.fullmatch(_plain(name)))
+
+
+def may_hold_people(name: str) -> bool:
+    plain = _plain(name[-_LONGEST_NAME:])
+    return bool(_PEOPLE_LIKE.search(plain) and not _CLINICAL_CODE.search(plain))
+
+
+def split_date_kinds(names: Iterable[str]) -> dict[str, Kind]:
+    """Return the kind of each field that is one part of a date, as `month` is beside `year` and `day`."""
+    groups: dict[str, dict[Kind, str]] = {}
+    for name in names:
+        if len(name) <= _LONGEST_NAME and (part := _DATE_PART.search(plain := _plain(name))):
+            groups.setdefault(_DATE_PART.sub("", plain).strip(), {})[Kind(part.lastgroup or "")] = name
+    return {
+        name: kind
+        for whose, parts in groups.items()
+        if {Kind.DATE, Kind.MONTH} <= set(parts)
+        and (Kind.DAY in parts or BIRTH.search(whose))
+        and not _AGE.search(whose)
+        for kind, name in parts.items()
+    }
 
 
 def may_hold_keys(name: str) -> bool:

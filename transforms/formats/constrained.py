@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from medveil.schemas.kinds import IDENTIFIERS, NUMBERS, Kind
-from medveil.schemas.segments import TERMINOLOGY, Edit, Field, Form
+from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.fields import shapes
 from medveil.transforms.fields.folding import fold, has_han
 from medveil.transforms.fields.vocabulary import Vocabulary
@@ -34,7 +34,7 @@ def cell(name: str, kind: Kind = Kind.TEXT, ascii_only: bool = False) -> Field:
 
 def term(name: str) -> Field:
     """For the name of a concept in a terminology, or a system's name for itself."""
-    return Field(name, Form.CELL, TERMINOLOGY, Kind.TEXT)
+    return Field(name, Form.CELL, kind=Kind.TEXT, technical=True)
 
 
 def as_uuid(new: str, old: str) -> str:
@@ -44,7 +44,7 @@ def as_uuid(new: str, old: str) -> str:
 
 
 def as_oid(new: str) -> str:
-    return f"2.25.{int(_digits_of(new), 16)}"
+    return new if OID.fullmatch(new) else f"2.25.{int(_digits_of(new), 16)}"
 
 
 def as_xml_name(new: str) -> str:

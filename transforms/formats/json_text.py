@@ -1,12 +1,14 @@
 """JSON and JSON Lines. A value goes by its key, the key above that, and the keys beside it; FHIR by its standard."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
 from medveil.schemas.kinds import Kind
-from medveil.schemas.segments import Field, Form
+from medveil.schemas.segments import Edit, Field, Form
+from medveil.transforms.dates.spellings import read_date
 from medveil.transforms.fields.layout import Grid, lay_out
-from medveil.transforms.fields.vocabulary import names_a_value, names_an_item
+from medveil.transforms.fields.vocabulary import names_a_value, names_an_item, split_date_kinds
 from medveil.transforms.formats.base import Context, Document, Format, Stretch
 from medveil.transforms.formats.clinical.fhir import FhirWalker, is_resource
 from medveil.transforms.formats.clinical.fhir_tables import MASKED_JSON
@@ -16,6 +18,10 @@ from medveil.transforms.formats.splicing import SplicedDocument, Splicer
 
 _STRETCH_BYTES = 1 << 21
 _KEY = Field(form=Form.CELL, kind=Kind.TEXT)
+_NUMERIC_KEY = Field("object key", Form.CELL)  # it may be a record's number
+_DATE_PARTS = (Kind.DATE, Kind.MONTH, Kind.DAY)
+# MongoDB, DynamoDB and Avro wrap a value in an object that names its type.
+_TYPE_TAG = re.compile(r"\$(?:number\w{3,7}|date|oid|uuid)|[SNML]|[SN]S|string|int|long|double")
 _HEADER_KEYS = ("columns", "header", "headers", "fields")
 
 
@@ -50,6 +56,7 @@ class JsonWalker:
         self.splicer, self.vocabulary = splicer, context.vocabulary
         self._fhir = FhirWalker(splicer, context.vocabulary)
         self._is_personal: dict[tuple[str, ...], bool] = {}
+        self._date_parts: dict[tuple[str, ...], dict[str, Kind]] = {}
 
     def walk(self, node: Node, field: Field, owner: str = "") -> None:
         """`field` is the node's own; `owner` stands in for its name where it has none."""
@@ -57,8 +64,12 @@ class JsonWalker:
             add_scalar(self.splicer, node, field)
         elif isinstance(node, Object) and is_resource(node) and field.kind is None:
             self._fhir.walk(node)
+        elif isinstance(node, Object) and len(node.members) == 1 and _TYPE_TAG.fullmatch(node.members[0][0].text):
+            self.walk(node.members[0][1], field, owner)
         elif isinstance(node, Object):
             self._walk_object(node, field, field.name or owner)
+        elif self._holds_dates(field) and self._add_split_date(node[:3]):
+            self.walk(node[3:], field._replace(name=""))
         elif not self._walk_rows(node, field):
             for item in node:
                 self.walk(item, field, owner)
@@ -67,6 +78,7 @@ class JsonWalker:
         keys = tuple(key.text for key, _ in node.members)
         if keys not in self._is_personal:
             self._is_personal[keys] = self.vocabulary.describes_person(keys)
+            self._date_parts[keys] = split_date_kinds(keys) if len(set(keys)) == len(keys) else {}
         label = self.vocabulary.of_field(own)
         # All below a field that the user skips or blanks shares its fate.
         inherited = label.kind if label and label.kind in (Kind.KEEP, Kind.BLANK) else None
@@ -74,8 +86,14 @@ class JsonWalker:
         header = next(filter(None, map(node.get, _HEADER_KEYS)), None)
         # In {"姓名": {"0": …, "1": …}}, as pandas writes a table, the keys are only row numbers.
         is_indexed = bool(own.name) and all(key.isdecimal() for key in keys)
+        parts = {kind: name for name, kind in self._date_parts[keys].items()}
+        is_moved = len(parts) == 3 and self._add_split_date([node.get(parts[kind]) for kind in _DATE_PARTS])
         for key, value in node.members:
-            add_scalar(self.splicer, key, _KEY)
+            add_scalar(self.splicer, key, _NUMERIC_KEY if key.text.isdecimal() else _KEY)
+            if kind := self._date_parts[keys].get(key.text):
+                if not is_moved:
+                    self.walk(value, Field(key.text, Form.CELL, kind=kind))
+                continue
             if is_indexed:
                 field = own
             elif item and names_a_value(key.text):
@@ -85,6 +103,25 @@ class JsonWalker:
                 field = Field(key.text, Form.CELL, parent, inherited, personal)
             if not (isinstance(value, list) and isinstance(header, list) and self._walk_rows(value, field, header)):
                 self.walk(value, field)
+
+    def _holds_dates(self, field: Field) -> bool:
+        label = self.vocabulary.of_field(field)
+        return label is not None and label.kind is Kind.DATE
+
+    def _add_split_date(self, nodes: Sequence[Node | None]) -> bool:
+        """Show a year, a month and a day as one date, if they are one."""
+        parts = [node for node in nodes if isinstance(node, Scalar) and node.text.isdecimal()]
+        shown = "-".join(part.text.zfill(2) for part in parts)
+        if len(parts) != 3 or len(parts[0].text) != 4 or not read_date(shown):
+            return False
+
+        def rewrite(new: str) -> Iterator[Edit]:
+            for part, number in zip(parts, (new or "1900-01-01").split("-"), strict=True):
+                width = len(part.text) if part.is_string else 0
+                yield Edit(part.piece.start, part.piece.end, str(int(number)).zfill(width))
+
+        self.splicer.add_rewritten(Field(form=Form.DATE), shown, rewrite)
+        return True
 
     def _item_name(self, node: Object) -> str:
         """In {"ITM_NM": "姓名", "ITM_VLU": …}, return 姓名."""

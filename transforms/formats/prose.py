@@ -69,13 +69,14 @@ def _tables(text: str) -> Iterator[tuple[int, int, list[tuple[int, int, Piece]]]
         return
     lines: list[re.Match[str]] = []
     for line in [*_LINE.finditer(text), None]:
-        if lines and (line is None or "|" not in line[0] or text[lines[-1].end() : line.start()] not in "\r\n"):
+        is_row = line is not None and ("|" in line[0] or line[0].lstrip().startswith("+-"))
+        if lines and (line is None or not is_row or text[lines[-1].end() : line.start()] not in "\r\n"):
             if any(_RULER.fullmatch(row[0]) for row in lines) or all(row[0].lstrip()[0] == "|" for row in lines):
                 rows = (row for row in lines if not _RULER.fullmatch(row[0]))
                 cells = [(number, *cell) for number, row in enumerate(rows) for cell in _cells(text, row)]
                 yield lines[0].start(), lines[-1].end(), cells
             lines = []
-        if line is not None and "|" in line[0]:
+        if line and is_row:
             lines.append(line)
 
 

@@ -10,7 +10,7 @@ from medveil.transforms.formats.dicom.format import Dicom
 from medveil.transforms.formats.json_text import Json, JsonLines
 from medveil.transforms.formats.markup.html_text import Html
 from medveil.transforms.formats.markup.xml_text import Xml
-from medveil.transforms.formats.office import OFFICE_FORMATS
+from medveil.transforms.formats.office.formats import Docx, TextAsXls, Xls, Xlsx
 from medveil.transforms.formats.prose import Prose
 from medveil.transforms.formats.wrapped.layer import unwrap
 
@@ -23,7 +23,10 @@ FORMATS: list[Format] = [
     JsonLines(),
     Html(),
     Xml(),
-    *OFFICE_FORMATS,
+    Xlsx(),
+    Xls(),
+    TextAsXls(),
+    Docx(),
 ]
 
 
@@ -31,7 +34,7 @@ def find_format(name: str, head: bytes) -> Format:
     for candidate in FORMATS:
         if candidate.recognizes(name, head):
             return candidate
-    known = ", ".join(candidate.suffixes[0][1:] for candidate in FORMATS)
+    known = ", ".join(dict.fromkeys(candidate.suffixes[0][1:] for candidate in FORMATS))
     raise Unreadable(f"its format cannot be checked; convert it to one of {known}, or leave it out")
 
 

@@ -65,14 +65,14 @@ class DateReplacer:
         reading = read_date(fold(text))
         return bool(reading and reading.ambiguous and reading.year and reading.day != reading.month and "." not in text)
 
-    def replace(self, text: str, form: Form, habits: Habits) -> str | None:
+    def replace(self, text: str, form: Form, habits: Habits, is_birth: bool = False) -> str | None:
         """Return the new text, or None if the date must be redacted."""
         folded = fold(text)
         day_first = habits.day_first if self._day_first is None else self._day_first
         reading = read_date(folded, folded.count(".") == 2 if day_first is None else day_first)
         if reading is None:
             return self._replace_count(folded) if numbers.is_epoch(folded) or numbers.is_serial(folded) else None
-        old = self._complete(reading, habits)
+        old = self._complete(reading, habits, is_birth)
         if reading.year and reading.day and old in _PLACEHOLDERS:
             return text
         is_capped = self._caps and reading.year is not None and old < self._oldest
@@ -99,12 +99,12 @@ class DateReplacer:
             return text
         return None if self.mode == "redact" else numbers.on_day(text, self._move(old, is_capped), self.mode == "shift")
 
-    def _complete(self, reading: Reading, habits: Habits) -> date:
+    def _complete(self, reading: Reading, habits: Habits, is_birth: bool) -> date:
         year = reading.year
         if year is None:
             year = 2000 if (reading.month, reading.day) == (2, 29) else habits.year or self._first_run.year
         elif year < 100:
-            year += 2000 if year <= (self._first_run.year + 5) % 100 else 1900
+            year += 2000 if year <= (self._first_run.year + (1 if is_birth else 10)) % 100 else 1900
         elif year < 1000:
             year += REPUBLIC_ERA
         month = reading.month or 7
@@ -124,6 +124,8 @@ def _coarsen(text: str, old: Reading, new: date, to_year: bool) -> str:
         return (str(new.year) if year.isdecimal() and len(year) != 4 else year) + ("年" if is_chinese else "")
     if "d" not in parts:
         return text
+    if ":" in text:  # Jan 03 10:22:01 2024
+        return f"{parts['m']} {parts['y']}"
     if reading.places["d"][0] > max(reading.places["m"][0], reading.places.get("y", (0, 0))[0]):
         return text[: reading.places["m"][1]] + ("月" if is_chinese else "")
     if "y" not in parts:

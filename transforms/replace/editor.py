@@ -11,6 +11,7 @@ from medveil.schemas.settings import Settings
 from medveil.transforms.dictionary.canonical import canonical
 from medveil.transforms.dictionary.entries import Allowed
 from medveil.transforms.dictionary.matcher import Matcher
+from medveil.transforms.fields.vocabulary import BIRTH
 from medveil.transforms.overlaps import resolve_overlaps
 from medveil.transforms.pseudonyms.codes import Codes, date_offset
 from medveil.transforms.replace.dates import DateReplacer, Habits, habits_of
@@ -93,7 +94,10 @@ class Editor:
             return self._identifier(kind, text, span.stands_for, field, _fills_field(span, value, field), language)
         new: str | None = text
         if kind is Kind.DATE:
-            new = self._dates.replace(text, field.form, habits)
+            is_birth = bool(BIRTH.search(field.name + value[max(0, span.start - 16) : span.start]))
+            new = self._dates.replace(text, field.form, habits, is_birth)
+        elif kind in (Kind.MONTH, Kind.DAY):
+            new = text if self._quasi.dates in ("keep", kind) else ""
         elif kind is Kind.AGE and self._quasi.ages != "keep":
             new = None if self._quasi.ages == "redact" else cap_age(text, self._quasi.ages == "band")
         elif kind is Kind.POSTAL and self._quasi.postal != "keep":

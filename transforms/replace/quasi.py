@@ -32,6 +32,6 @@ def shorten_postal_code(text: str, filler: str) -> str:
     folded = fold(text)
     # A spreadsheet drops the leading zero of 02139.
     shown = 2 if len(folded) == 4 else 3
-    if re.fullmatch(r"\d{5}(?:-?\d{4})?", folded) and folded[:3] in _SPARSE_ZIP_AREAS:
+    if re.fullmatch(r"\d{4,5}(?:-?\d{4})?", folded) and len(folded) != 8 and folded.zfill(5)[:3] in _SPARSE_ZIP_AREAS:
         shown = 0
     return text[:shown] + re.sub(r"\w", lambda match: same_width(match[0], filler), text[shown:])

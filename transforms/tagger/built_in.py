@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from medveil.schemas.findings import Detector, Span
 from medveil.transforms.batches import SEPARATOR, Joined
 from medveil.transforms.fields.known_words import DATA, KnownWords, known_words
+from medveil.transforms.tagger.chain import forward_backward
 from medveil.transforms.tagger.tokens import KINDS, Tokenizer, Tokens
 
 _WINDOW, _MARGIN = 448, 32  # tokens that one pass decides, and that it sees on either side
@@ -55,7 +56,9 @@ class BuiltInTagger:
             seen_from, start, end, seen_to = np.array(batch).T
             places = seen_from + np.arange(length)[:, None]
             inputs = rows[np.minimum(places, len(rows) - 1)] * (places < seen_to)[..., None]
-            (output,) = self._session.run(None, {"rows": inputs, "lengths": (seen_to - seen_from).astype(np.int32)})
+            lengths = (seen_to - seen_from).astype(np.int32)
+            emissions, transitions = self._session.run(None, {"rows": inputs, "lengths": lengths})
+            output, _ = forward_backward(emissions, lengths, transitions)
             decided = (places >= start) & (places < end)
             probabilities[places[decided]] = output[decided][:, 1:]
         return probabilities

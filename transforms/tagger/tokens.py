@@ -1,6 +1,6 @@
 """Turn folded text into the network's input. Training uses the same code.
 
-A token is a Chinese character, a Latin word, a run of digits, a line break or a mark. Each is described by seven rows
+A token is a Chinese character, a Latin word, a run of digits, a line break or a mark. Each is described by nine rows
 of one embedding table, which the network sums.
 """
 
@@ -15,14 +15,15 @@ from numpy.typing import NDArray
 
 from medveil.schemas.kinds import Kind
 from medveil.transforms.fields.folding import LATIN, has_han
-from medveil.transforms.fields.known_words import KnownWords, WordClass, hash_runs
+from medveil.transforms.fields.known_words import KnownWords, WordClass, hash_runs, hash_word
 
 # The network's outputs: nothing, then the start and the continuation of each of these.
 KINDS = (
     *(Kind.NAME, Kind.STAFF, Kind.ORG, Kind.ADDRESS, Kind.DATE),
     *(Kind.RECORD, Kind.PHONE, Kind.ID, Kind.INSURANCE, Kind.CARD, Kind.CODE),
 )
-PADDING, UNKNOWN, UNKNOWN_HAN = 0, 1, 2
+UNKNOWN, UNKNOWN_HAN = 1, 2  # 0 is padding
+CLUSTERS = 4096
 NUMBER_PIECES = ["0", "#1-9", "#10-12", "#13-31", "#year", "#date", "#0x", *(f"#{length}" for length in range(2, 20))]
 
 _TOKEN = re.compile(rf"[^\S\r\n]*+(?:[{LATIN}]{{1,40}}|\d{{1,40}}|[\r\n]\s*|\S)|\s+")
@@ -45,8 +46,8 @@ class Tokenizer:
         self.tails = {piece: number for number, piece in enumerate(stored["tails"])}
         self._simplified = dict(zip(stored["traditional"], stored["simplified"], strict=True))
         self._words = words
-        # Where each of the seven slots starts in the table, and where the table ends.
-        sizes = [len(self.pieces), len(self.tails), len(self.tails), *_FEATURE_SIZES]
+        # Where each of the slots starts in the table, and where the table ends.
+        sizes = [len(self.pieces), len(self.tails), len(self.tails), 1 + CLUSTERS, 1 + CLUSTERS, *_FEATURE_SIZES]
         *self.offsets, self.table_size = np.cumsum([0, *sizes]).tolist()
         self._described: dict[str, tuple[int, ...]] = {}
 
@@ -56,39 +57,47 @@ class Tokenizer:
         if len(self._described) > _MOST_REMEMBERED:
             self._described = {}
         distinct = [self._described.get(token) or self._describe(token) for token in numbers]
-        described = np.array(distinct, np.int64).reshape(-1, 7)[picks]
-        ends = np.cumsum(described[:, 6])
-        rows = np.column_stack([described[:, :4], *self._word_features(described[:, 4].astype(np.uint32))])
-        return Tokens(rows + self.offsets, ends - described[:, 5], ends)
+        described = np.array(distinct, np.int64).reshape(-1, 9)[picks]
+        code_points, own_lengths, ends = described[:, 6].astype(np.uint32), described[:, 7], np.cumsum(described[:, 8])
+        rows = np.column_stack([described[:, :6], np.zeros((len(described), 3), np.int64)])
+        self._add_chinese_words(rows, code_points)
+        return Tokens(rows + self.offsets, ends - own_lengths, ends)
 
-    def _word_features(self, code_points: NDArray[np.uint32]) -> list[NDArray[np.int64]]:
-        """Say which dictionary words of two, three and four characters start, run through or end at each token."""
-        count, features = len(code_points), []
+    def _add_chinese_words(self, rows: NDArray[np.int64], code_points: NDArray[np.uint32]) -> None:
+        """Note the words of two, three and four characters that start at, run through or end at each token."""
         for length in (2, 3, 4):
-            starting = np.zeros(count + length - 1, np.int64)
             hashes = hash_runs(code_points, length)
-            wanted = np.flatnonzero((code_points[: len(hashes)] > 0) & (code_points[length - 1 :] > 0))
-            starting[wanted + length - 1] = self._words.classes_of(hashes[wanted])
-            at = [starting[length - 1 - back :][:count] for back in range(length)]
-            inside = np.maximum.reduce(at[1:-1]) if length > 2 else 0
-            features.append(at[0] + _CLASSES * (at[-1] + _CLASSES * inside))
-        return features
+            starts = np.flatnonzero((code_points[: len(hashes)] > 0) & (code_points[length - 1 :] > 0))
+            classes, clusters = self._words.look_up(hashes[starts])
+            inside = np.zeros(len(rows), np.int64)
+            for offset in range(length):
+                # The longest word has the last say on the clusters: one slot for its start, one for its rest.
+                rows[starts[clusters > 0] + offset, 4 if offset else 3] = clusters[clusters > 0]
+                if 0 < offset < length - 1:
+                    inside[starts + offset] = np.maximum(inside[starts + offset], classes)
+            rows[:, 4 + length] = inside * _CLASSES**2
+            rows[starts, 4 + length] += classes
+            rows[starts + length - 1, 4 + length] += classes * _CLASSES
 
     def _describe(self, token: str) -> tuple[int, ...]:
-        """Return the first, second and last piece, the look, the Chinese code point, and two lengths."""
+        """Return three pieces, two clusters, the look, the Chinese code point, and the bare and the whole length."""
         bare = token.strip()
         spacing = min(len(token) - len(bare), _SPACINGS - 1) if bare else 0
-        pieces, shape, word_class, code_point = [self.pieces.get(bare or "\n", UNKNOWN)], 0, 0, 0
+        pieces, clusters = [self.pieces.get(bare or "\n", UNKNOWN)], [0, 0]
+        shape = word_class = code_point = 0
         if has_han(bare):
             simplified = self._simplified.get(bare, bare)
             pieces, shape, code_point = [self.pieces.get(simplified, UNKNOWN_HAN)], 1, ord(simplified)
         elif bare.isdecimal():
             pieces, shape = [self.pieces[_number_piece(bare)]], 2
         elif word := unicodedata.normalize("NFKD", bare.lower()).encode("ascii", "ignore").decode() * bare.isalpha():
-            pieces, shape, word_class = self._split(word), _case_of(bare), self._words.class_of(word)
+            hashes = np.array([hash_word(word), hash_word(word.capitalize())], np.uint32)
+            (word_class, _), clusters = self._words.look_up(hashes).tolist()
+            pieces, shape = self._split(word), _case_of(bare)
         second, last = pieces[1] if len(pieces) > 2 else 0, pieces[-1] if len(pieces) > 1 else 0
         look = shape + _SHAPES * (spacing + _SPACINGS * word_class)
-        self._described[token] = description = pieces[0], second, last, look, code_point, len(bare), len(token)
+        description = pieces[0], second, last, *clusters, look, code_point, len(bare), len(token)
+        self._described[token] = description
         return description
 
     def _split(self, word: str) -> list[int]:

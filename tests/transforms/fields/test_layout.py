@@ -1,5 +1,8 @@
 """Tables as people really make them, through the whole job."""
 
+import json
+from datetime import date
+
 import pytest
 from support import ID, NAME, NO_TAGGER, PHONE, marks, run
 
@@ -19,6 +22,17 @@ TABLES = {
     "lists.csv": f"家属姓名,电话\n⟦舒小琴⟧、⟦甘志强⟧,⟦{PHONE}⟧/⟦0571-88123456⟧\n⟦毕春生⟧(儿子),无\n",
     "wrapped_numbers.csv": f"身份证号,住院号\n'⟦{ID}⟧,⟪220418⟫.0\n",
     "odd_numbers.csv": '电话\n"⟦13,605,718,842⟧"\n⟦136_057_188_43⟧\n',
+    "cases.csv": "字段,病例1,病例2\n姓名,⟦巫建国⟧,⟦辜淑芬⟧\n"
+    "入院日期,⟪20240301⟫,⟪20240302⟫\n年龄,⟪94⟫,⟪92⟫\n血钾,4.1,3.12\n",
+    "headless_people.csv": "⟪8810231⟫,⟦佘永强⟧,男,⟪93⟫,256000\n⟪8810232⟫,⟦冼桂花⟧,女,67,198000\n",
+    "other_keys.csv": "姓名,setl_id,concept_id,atddr_name\n⟦欧阳 娜⟧,⟪100334567891⟫,3004249,⟦訾戈⟧\n",
+    "combined.csv": "姓名/性别/年龄,联系人\n⟦蔺国庆⟧/男/⟪93⟫,⟦郗玉珍⟧ 女儿\n",
+    "catalogue.csv": "药品名称,医保编码,收费项目编号,结果\n阿莫西林,XJ01CAA040E001010100372,250101015,13800000000\n",
+    "years.csv": "dob,visit_date\n⟪03/14/29⟫,⟪18-3月 -24⟫ 10.22.01\n",
+    "sql.txt": "+---------+\n| mrn     |\n+---------+\n| ⟪5900123⟫ |\n+---------+\n",
+    "wrapped.json": '{"mrn": {"$numberLong": "⟪4412778⟫"}, "admitDate": ⟪[2024, 3, 18]⟫,'
+    ' "⟪8810231⟫": {"type": "phone", "value": "⟦62881201⟧"}}',
+    "surnames.csv": "last_name,k\n⟦Street⟧,4.1\n⟦Null⟧,3.9\n⟦Okafor⟧,4.4\n⟦Tull⟧,4.0\n⟦Na⟧,3.8\nNA,3.7\n",
     "durations.csv": "凝血酶原时间,采样时间\n12.5,⟪2024-03-18⟫ 08:30\n3.18,08:30\n",
     "herbs.csv": "甲,乙\n黄芪,15\n白芍,10\n陈皮,6\n杜仲,9\n",
     "table.md": f"| 姓名 | 电话 |\n|:--|--:|\n| ⟦屈海波⟧ | ⟦{PHONE}⟧ |\n\n| 项目 | 内容 |\n|---|---|\n| 病案号 "
@@ -35,3 +49,13 @@ def done(tmp_path_factory):
 @pytest.mark.parametrize("name", TABLES)
 def test_only_identifiers_change(done, name):
     marks(TABLES[name], done.text(name))
+
+
+def test_a_date_that_is_split_over_columns_keeps_only_its_year(tmp_path):
+    files = {
+        "t.csv": "入院年,入院月,入院日,出生年,随访月\n2024,3,18,1929,6\n",
+        "t.json": '{"year": 2024, "month": 3, "day": 18}',
+    }
+    done = run(tmp_path, files, config=NO_TAGGER)
+    marks("入院年,入院月,入院日,出生年,随访月\n2024,,,⟪1929⟫,6\n", done.text("t.csv"))
+    assert 49 <= (date(2024, 3, 18) - date(**json.loads(done.text("t.json")))).days <= 315
