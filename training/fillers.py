@@ -6,6 +6,8 @@ import random
 import re
 from collections import defaultdict
 
+from pypinyin import lazy_pinyin
+
 from medveil.schemas.kinds import PEOPLE, Kind
 from medveil.transforms.fields import lexicon
 from medveil.transforms.fields.folding import LATIN, has_han
@@ -34,7 +36,7 @@ def _in_case_of(old: str, new: str) -> str:
 
 
 class Filler:
-    def __init__(self, notes: list[Note], lexicons: Lexicons, rng: random.Random) -> None:
+    def __init__(self, notes: list[Note], lexicons: Lexicons, listed_names: list[str], rng: random.Random) -> None:
         self.rng, self.lexicons = rng, lexicons
         self._surnames = list(lexicons.surnames)
         self._surname_weights = list(itertools.accumulate(count**0.33 for count in lexicons.surnames.values()))
@@ -63,7 +65,10 @@ class Filler:
             for word in (*lexicons.chinese, *lexicons.medical)
             if len(word) == 2 and lexicon.GIVEN_CHARACTERS.issuperset(word)
         ]
-        self._foreign = [word for word, (_, tag) in tagged if tag == "nrt" and 2 < len(word) < 6]
+        self._foreign = [word for word in listed_names if not lexicon.surname_of(word) or len(word) > 3]
+        self._listed = [word for word in listed_names if lexicon.surname_of(word) and len(word) < 4]
+        self._any_character = sorted({character for word in self._words for character in word})
+        self._japanese = importlib.import_module("faker.providers.person.ja_JP").Provider
         self._written: dict[tuple[Kind, bool], list[str]] = defaultdict(list)
         for text, kind in itertools.chain.from_iterable(notes):
             if kind:
@@ -91,16 +96,24 @@ class Filler:
         return self.rng.choices(self._surnames, cum_weights=self._surname_weights)[0]
 
     def _given(self, length: int) -> str:
-        if length == 2 and self.chance(0.65):
+        if length == 2 and self.chance(0.55):
             # Real given names are often dictionary words, and the tagger must not trust the dictionary too far.
             pools = self._given_pairs, self._written_pairs, self._pretty_words, self._words
             return self.rng.choice(self.rng.choices(pools, (4, 4, 3, 1))[0])
-        return "".join(self.rng.choice(_GIVEN if self.chance(0.65) else self._rare_given) for _ in range(length))
+        pools = self.rng.choices((_GIVEN, self._rare_given, self._any_character), (5, 2, 3), k=length)
+        return "".join(map(self.rng.choice, pools))
 
     def _foreign_name(self, parts: int) -> str:
-        return "·".join(self.rng.choice(self._dotted if self.chance(0.6) else self._foreign) for _ in range(parts))
+        return "·".join(self.rng.choice(self._dotted if self.chance(0.45) else self._foreign) for _ in range(parts))
 
     def chinese_name(self) -> str:
+        if self.chance(0.06):
+            return self.rng.choice(self._listed)
+        if self.chance(0.015):
+            names = self.rng.choice(list(self._japanese.last_names)), self.rng.choice(list(self._japanese.first_names))
+            return "".join(filter(has_han, "".join(names))) or self.surname()
+        if self.chance(0.015):
+            return self.latin_name(True) + self.rng.choice([" ", " ", ""]) + self.latin_name(False)
         if self.chance(0.04):
             return self._foreign_name(self.rng.choice([1, 2]))
         if self.chance(0.04):
@@ -121,12 +134,14 @@ class Filler:
             len(text) == 3 and self.lexicons.surnames.get(surname, 0) > 30
         )
         if not is_chinese:
-            return self._foreign_name(1) if len(text) > 2 and self.chance(0.5) else text
+            return self._foreign_name(1) if len(text) > 2 and self.chance(0.6) else text
         if surname and len(text.replace(" ", "")) <= len(surname) + 2:
             return self.chinese_name()
         return self._given(2) if len(text) == 2 else text
 
     def latin_name(self, is_first: bool) -> str:
+        if self.chance(0.03):
+            return "".join(lazy_pinyin(self._given(2) if is_first else self.surname())).title()
         name = self.rng.choice(self._wordlike if self.chance(0.1) else self._first if is_first else self._last)
         if not is_first and self.chance(0.05):
             return self.rng.choice(["O'", "Mc", "De ", "Al-", *[f"{self.latin_name(False)}-"] * 4]) + name

@@ -35,13 +35,25 @@ class Reworder:
             if proper[number] * 25 < sizes[number] and known not in _PROPER and (known or word.isascii()):
                 self._members[number].append(word)
 
-    def reword(self, text: str) -> str:
-        return "".join(map(self._swap, _words(text)))
+        # A dictionary's tag alone is too noisy: it takes 白蛋白 for a person.
+        people = Counter(number for word, number in clusters.items() if classes.get(word) is WordClass.PROPER)
+        listed = Counter(number for word, number in clusters.items() if word in classes)
+        self.listed_names = [
+            word
+            for word, number in clusters.items()
+            if has_han(word) and classes.get(word) is WordClass.PROPER and people[number] > 0.7 * listed[number] > 5
+        ]
 
-    def _swap(self, old: str) -> str:
+    def reword(self, text: str) -> str:
+        has_acronyms = not text.isupper()
+        return "".join(self._swap(word, has_acronyms) for word in _words(text))
+
+    def _swap(self, old: str, has_acronyms: bool) -> str:
         draw = self._rng.random()
         if draw < 0.5 and old.lower() in self._is_term:
             new = self._rng.choice(self._terms["en" if old.isascii() else "zh"])
+        elif draw < 0.2 and has_acronyms and 2 < len(old) < 6 and old.isupper():
+            new = "".join(self._rng.choices("AABCCDDEFGHIILMMNOPPRRSSTTUV", k=len(old)))
         elif draw < _SHARE and len(old) > (2 if old.isascii() else 1):
             number = self._clusters.get(old.lower() if old.islower() else old.capitalize(), 0)
             new = self._rng.choice(self._members.get(number) or [old])

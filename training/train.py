@@ -5,6 +5,7 @@ import math
 import random
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ from training.tables import write_tables
 
 Example = tuple[NDArray[np.int64], NDArray[np.int64]]  # rows and tags
 _IGNORED = -100
-_BATCH_TOKENS = 1500
+_BATCH_TOKENS, _BATCHES_A_STEP = 1500, 2
 _HELD_OUT = 200
 
 
@@ -116,21 +117,34 @@ def train(arguments: argparse.Namespace) -> None:
     tokenizer = Tokenizer(arguments.output, KnownWords(arguments.output))
     notes = load_notes()
     held_out, notes = [encode(note, tokenizer) for note in notes[:_HELD_OUT]], notes[_HELD_OUT:][: arguments.notes]
-    filler, reworder = Filler(notes, lexicons, rng), Reworder(classes, clusters.of_word, rng)
+    reworder = Reworder(classes, clusters.of_word, rng)
+    filler = Filler(notes, lexicons, reworder.listed_names, rng)
     print(f"{len(notes)} notes, {sum(len(piece.text) for note in notes for piece in note)} characters")
 
     network = Network(Table(tokenizer, vectors))
-    optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.05)
-    began = time.monotonic()
+    optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+    parameters = list(network.parameters())
+
+    def gradients(batch: tuple[torch.Tensor, torch.Tensor]) -> tuple[torch.Tensor, ...]:
+        rows, tags = batch
+        return torch.autograd.grad(loss_of(network, network(hide_some(rows, tags)), tags), parameters)
+
+    # A batch a thread: the LSTMs are too small for threads to share one.
+    pool, began = (
+        ThreadPoolExecutor(_BATCHES_A_STEP, initializer=torch.set_num_threads, initargs=(1,)),
+        time.monotonic(),
+    )
+    torch.set_num_threads(1)
     for epoch in range(arguments.epochs):
         network.train()
         steps = batches([encode(note, tokenizer) for note in make_epoch(notes, filler, reworder)], rng)
-        for step, (rows, tags) in enumerate(steps):
+        for step in range(0, len(steps), _BATCHES_A_STEP):
             done = (epoch + step / len(steps)) / arguments.epochs
             optimizer.param_groups[0]["lr"] = 4e-3 * min(done * 40 + 0.02, (1 + math.cos(math.pi * done)) / 2)
-            optimizer.zero_grad()
-            loss_of(network, network(hide_some(rows, tags)), tags).backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5)
+            shares = pool.map(gradients, steps[step : step + _BATCHES_A_STEP])
+            for parameter, *own in zip(parameters, *shares, strict=True):
+                parameter.grad = sum(own)
+            torch.nn.utils.clip_grad_norm_(parameters, 1.0)
             optimizer.step()
         print(f"epoch {epoch + 1}, {time.monotonic() - began:.0f} s: {measure(network, held_out)}", flush=True)
         export(network, arguments.output / "tagger.onnx")

@@ -66,7 +66,7 @@ def _adds_to(span: Span, overlapping: list[Span], text: str) -> bool:
     uncovered = (
         at for at in range(span.start, span.end) if not any(other.start <= at < other.end for other in overlapping)
     )
-    return sum(text[at].isalnum() for at in uncovered) > 1
+    return sum(text[at].isalnum() + text[at].isupper() for at in uncovered) > 1  # an initial is enough
 
 
 def _is_plausible(span: Span, text: str) -> bool:
