@@ -16,7 +16,7 @@ IDENTIFIERS = [
     "望江路",
     "24031877",
     "Imre",
-    "marisol",
+    "yesenia",
     "Nwosu",
     "Bramble",
 ]

@@ -24,7 +24,7 @@ _TRANSPARENT = re.compile("value|text|content|data|display|home|work|cell|primar
 
 _ITEM = re.compile(
     "(?:(?:item|field|attribute|attr|element|property|param|parameter|key|data element)(?: name)?|name|label|question"
-    "|variable|title|type|kind|system|xmmc|(?:项目|字段|属性|元素|数据元|指标|条目|数据项)名?称?|名称|标签|问题|项)"
+    "|variable|title|xmmc|(?:项目|字段|属性|元素|数据元|指标|条目|数据项)名?称?|名称|标签|问题|项)"
 )
 _VALUE = re.compile(
     r"(?:\w+ )?value(?: \w+)?|content|answer|response|text|result|details?|data|xmz|.{0,4}(?:值|内容|结果)|答案"

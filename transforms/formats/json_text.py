@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
-from medveil.schemas.kinds import Kind
+from medveil.schemas.kinds import IDENTIFIERS, Kind
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.dates.spellings import read_date
 from medveil.transforms.fields.layout import Grid, lay_out
@@ -22,6 +22,7 @@ _NUMERIC_KEY = Field("object key", Form.CELL)  # it may be a record's number
 _DATE_PARTS = (Kind.DATE, Kind.MONTH, Kind.DAY)
 # MongoDB, DynamoDB and Avro wrap a value in an object that names its type.
 _TYPE_TAG = re.compile(r"\$(?:number\w{3,7}|date|oid|uuid)|[SNML]|[SN]S|string|int|long|double")
+_TYPE_KEYS = ("type", "kind", "system", "类型")
 _HEADER_KEYS = ("columns", "header", "headers", "fields")
 
 
@@ -126,8 +127,11 @@ class JsonWalker:
     def _item_name(self, node: Object) -> str:
         """In {"ITM_NM": "姓名", "ITM_VLU": …}, return 姓名."""
         for key, value in node.members:
-            if isinstance(value, Scalar) and names_an_item(key.text) and self.vocabulary.label(value.text):
-                return value.text if any(names_a_value(other.text) for other, _ in node.members) else ""
+            is_type = key.text in _TYPE_KEYS
+            if isinstance(value, Scalar) and (is_type or names_an_item(key.text)):
+                label = self.vocabulary.label(value.text)
+                if label and (not is_type or (label.kind in IDENTIFIERS and not label.weak)):
+                    return value.text if any(names_a_value(other.text) for other, _ in node.members) else ""
         return ""
 
     def _walk_rows(self, rows: list[Node], field: Field, header: list[Node] | None = None) -> bool:

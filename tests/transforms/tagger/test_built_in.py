@@ -14,13 +14,12 @@ FILES = {
     "en.txt": "spoke w/ son ⟦demetrius⟧, he will drive her back to ⟦Larch Hill Nursing Home⟧. foley out, on Eliquis.",
     "unknown_header.csv": "who,seen\n⟦Priya Venkataraman⟧,1\n⟦Oskar Lindqvist⟧,2\n⟦Hope Long⟧,3\n⟦Adaeze Okafor⟧,4\n",
     "drugs.csv": "drug,药品名称\nYasmin,杜仲\nAllegra,徐长卿\n",
-    "⟦邵文彬⟧出院小结.txt": "复诊",
 }
 
 
 @pytest.fixture(scope="module")
 def done(tmp_path_factory):
-    return run(tmp_path_factory.mktemp("tagger"), FILES)
+    return run(tmp_path_factory.mktemp("tagger"), FILES | {"邵文彬出院小结.txt": "复诊"})
 
 
 @pytest.fixture(scope="module")
@@ -28,14 +27,14 @@ def tagger():
     return BuiltInTagger()
 
 
-@pytest.mark.parametrize("name", list(FILES)[:-1])
+@pytest.mark.parametrize("name", FILES)
 def test_what_no_label_announces(done, name):
     marks(FILES[name], done.text(name))
 
 
 def test_a_name_in_a_file_name(done):
     (path,) = done.output.glob("*出院小结.txt")
-    marks(list(FILES)[-1], path.name)
+    marks("⟦邵文彬⟧出院小结.txt", path.name)
 
 
 def test_the_report_credits_the_tagger(done):
