@@ -7,6 +7,8 @@ from typing import NamedTuple
 from medveil.schemas.findings import PartFindings
 from medveil.schemas.report import Hint, Tally
 from medveil.schemas.segments import apply_edits
+from medveil.schemas.sources import Role
+from medveil.transforms.deliver.date_folders import move_date_folders
 from medveil.transforms.reading import names_column, split_names, split_suffix
 from medveil.transforms.replace.editor import Editor
 
@@ -19,6 +21,7 @@ _NOT_ON_DISC = re.compile(r"\W")
 class Veiled(NamedTuple):
     names: tuple[str, ...]  # of the folders and the file, below the input or in the archive
     is_changed: tuple[bool, ...]
+    dated: frozenset[int] = frozenset()  # the folders that spell a date, which several of the source may move into
 
 
 def veil_names(found: PartFindings, editor: Editor, tally: Tally) -> Veiled:
@@ -31,6 +34,9 @@ def veil_names(found: PartFindings, editor: Editor, tally: Tally) -> Veiled:
         (in_ascii,) = editor.edit([names_column(path)], [found.names], False, Tally())
         for index in on_disc:
             edits[index] = [edit._replace(text=_NOT_ON_DISC.sub("_", edit.text)) for edit in in_ascii[index]]
+    folders = pieces if found.part.role is Role.FOLDER else pieces[:-1]
+    dated = move_date_folders([stem for stem, _ in folders], editor, tally)
+    edits |= dated
     if found.new_suffix:
         pieces[-1] = pieces[-1][0], _converted(pieces[-1][1], found.new_suffix, bool(found.part.wrapping))
     names, originals = [], path[-1].split("/")
@@ -46,7 +52,7 @@ def veil_names(found: PartFindings, editor: Editor, tally: Tally) -> Veiled:
         if name != wanted:
             tally.hints[Hint.RENAMED] = 1
         names.append(name)
-    return Veiled(tuple(names), tuple(new != old for new, old in zip(names, originals, strict=True)))
+    return Veiled(tuple(names), tuple(new != old for new, old in zip(names, originals, strict=True)), frozenset(dated))
 
 
 def _converted(suffix: str, new_suffix: str, is_wrapped: bool) -> str:

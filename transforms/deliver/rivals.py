@@ -38,9 +38,11 @@ class Standing(NamedTuple):
 
 def claim_for(part: Part, veiled: Veiled, is_stopped: bool, source_id: Callable[[SourcePath], str]) -> Claim:
     own_id, originals, steps = source_id(part.key), part.path[-1].split("/"), []
-    for depth, (name, is_changed) in enumerate(zip(*veiled, strict=True), 1):
+    for depth, (name, is_changed) in enumerate(zip(veiled.names, veiled.is_changed, strict=True), 1):
         is_folder = depth < len(originals) or part.role is Role.FOLDER
         owner = source_id((*part.path[:-1], "/".join(originals[:depth]) + "/")) if is_folder else own_id
+        if depth - 1 in veiled.dated:
+            owner, is_changed = source_id((name + "/",)), False
         steps.append(Step(name, owner, is_folder, is_changed))
     return Claim(own_id, tuple(steps), is_stopped)
 

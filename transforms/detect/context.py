@@ -22,6 +22,8 @@ _PERSON_AFTER = re.compile(
     r"|called|denies"
     r"|agrees|wife|husband|son|daughter|mother|father|family)\b"
 )
+_STAFF_BEFORE = re.compile(r"(?i)(?:医[师生]|护[士师]|技师|药师|术者|\b(?:dr|doctor|nurse))[ :.]{0,2}\Z")
+_STAFF_AFTER = re.compile(r"(?i) ?(?:副?主任|主治|医[师生]|大夫|护[士师]|技师|药师|教授)|,? (?:md|rn|np|pa-c)\b")
 _NOT_A_PERSON = re.compile(
     r"(?i)(?:-[a-z]{2,20}){0,2}(?:'?s'?)?[ -](?:disease|syndrome|sign|score|scale|criteria|catheter|drain|procedure"
     r"|man(?:eu|oeu)v(?:er|re)|reflex|palsy|paralysis|lymphoma|sarcoma|tumou?r|cyst|o?esophagus|classification|stain"
@@ -60,6 +62,10 @@ _CAPITALIZED_ALONE = re.compile(r"(?<=[a-z]{2} )[A-Z][a-z]+(?![a-z]|[ -][A-Z\d])
 
 def says_person(text: str, start: int, end: int) -> bool:
     return bool(_PERSON_BEFORE.search(text, max(0, start - _WINDOW), start) or _PERSON_AFTER.match(text, end))
+
+
+def says_staff(text: str, start: int, end: int) -> bool:
+    return bool(_STAFF_BEFORE.search(text, max(0, start - _WINDOW), start) or _STAFF_AFTER.match(text, end))
 
 
 def is_capitalized_alone(text: str, start: int) -> bool:

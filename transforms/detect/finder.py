@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 
 from medveil.schemas.findings import ColumnFindings, Span
-from medveil.schemas.kinds import WORDS, Kind
+from medveil.schemas.kinds import PEOPLE, WORDS, Kind
 from medveil.schemas.report import Hint
 from medveil.schemas.segments import Column, Field, Form
 from medveil.schemas.settings import Settings
 from medveil.transforms.batches import Joined
+from medveil.transforms.detect import context
 from medveil.transforms.detect.by_policy import PolicyValues
 from medveil.transforms.detect.columns import ColumnJudge
 from medveil.transforms.detect.echoes import echoes
@@ -46,6 +47,7 @@ class Finder:
     def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._labelled = LabelledValues(vocabulary)
+        self._keeps_staff = settings.identifiers.staff == "keep"
         self._tagger = load_tagger(settings.tagger)
         self._policy = PolicyValues(settings.policy)
         self._rules = [*SURE_RULES, *DATE_RULES, *AGE_RULES, *(SEX_RULES if settings.quasi.sex != "keep" else ())]
@@ -82,6 +84,8 @@ class Finder:
             kept = [
                 span for span in screen(guesses, folded[number], certain) if sort is _Sort.WORDS or span.kind in WORDS
             ]
+            if self._keeps_staff:
+                kept = [_unless_plainly_staff(span, folded[number]) for span in kept]
             found[number] = resolve_overlaps(certain + kept, texts[number])
         for number, spans in found.items():
             if len(texts[number]) > _SHORT_TEXT and (more := list(echoes(folded[number], spans))):
@@ -117,6 +121,13 @@ class Finder:
         if sort is not _Sort.CODE:
             yield from _run(PROSE_RULES, text)
             yield from self._labelled.find(text)
+
+
+def _unless_plainly_staff(guess: Span, text: str) -> Span:
+    """A patient whom the tagger takes for a doctor must not be kept as one."""
+    if guess.kind not in PEOPLE:
+        return guess
+    return guess._replace(kind=Kind.STAFF if context.says_staff(text, guess.start, guess.end) else Kind.NAME)
 
 
 def _run(rules: list[Rule], text: str) -> Iterator[Span]:

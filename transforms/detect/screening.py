@@ -23,6 +23,7 @@ _WORD_JOINTS = (
     re.compile(rf"(?<=[{LATIN}])(?:(?:-[A-Z][a-zß-ÿ]+)+|\d{{1,4}}(?![\d/:.-]))"),
 )
 _CODE_JOINTS = re.compile(r"(?:[A-Z\d]-?)+[A-Z\d]\Z"), re.compile(r"(?<=[A-Z\d])(?:-?[A-Z\d])+")
+_WORDS_AROUND = re.compile(r"[^\W\d_]")
 _MEASUREMENT = re.compile(r"[\d,]+\.\d+|\d{1,3}(?:[-/]\d{1,3}){0,2}|[A-Z]\d\d\.\w{1,3}|(?:19|20)\d\d|[cp]\..*")
 _UNIT = re.compile(UNIT)
 _DATE_WORDS = re.compile(r"月.|(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))")
@@ -71,7 +72,8 @@ def _adds_to(span: Span, overlapping: list[Span], text: str) -> bool:
 
 def _is_plausible(span: Span, text: str) -> bool:
     value = text[span.start : span.end]
-    if len(value) + 2 >= len(text) and (span.confidence < _WITHOUT_CONTEXT or lexicon.is_ordinary(value)):
+    is_alone = len(text) < 200 and not _WORDS_AROUND.search(text[: span.start] + text[span.end :])
+    if is_alone and (span.confidence < _WITHOUT_CONTEXT or lexicon.is_ordinary(value)):
         return False
     if span.kind in PEOPLE:
         if has_han(value) and context.starts_a_medical_term(text, span.start, span.end):

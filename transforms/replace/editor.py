@@ -88,7 +88,7 @@ class Editor:
     def _replacement(self, span: Span, value: str, field: Field, language: Language, habits: Habits) -> str:
         kind, text = span.kind, value[span.start : span.end]
         if kind in IDENTIFIERS:
-            if kind in PEOPLE and span.detector is Detector.TAGGER and self._strategies[kind] != "keep":
+            if kind in PEOPLE and span.detector is Detector.TAGGER:
                 # One person, one prefix, even where the tagger takes a patient for a doctor.
                 kind = self.matcher.people.get(canonical(kind, span.stands_for or text), (kind,))[0]
             return self._identifier(kind, text, span.stands_for, field, _fills_field(span, value, field), language)

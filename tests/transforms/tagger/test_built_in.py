@@ -62,3 +62,8 @@ def test_tokens_cover_all_but_spaces(text):
 
 def test_the_weights_are_small():
     assert sum(path.stat().st_size for path in DATA.iterdir()) < 25_000_000
+
+
+def test_only_evident_staff_are_kept(tmp_path):
+    text = "已向雷振邦医生报告。今日由⟦邵文彬⟧核对后执行。"
+    marks(text, run(tmp_path, {"n.txt": text}, config={"identifiers": {"staff": "keep"}}).text("n.txt"))
