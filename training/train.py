@@ -156,7 +156,7 @@ if __name__ == "__main__":
     parser.add_argument("english_words", type=Path, help="an English word list that keeps capitals")
     parser.add_argument("spacy_models", type=Path, help="the folder that holds zh_core_web_md and en_core_web_lg")
     parser.add_argument("--output", type=Path, default=DATA)
-    parser.add_argument("--epochs", type=int, default=20)
+    parser.add_argument("--epochs", type=int, default=19)
     parser.add_argument("--notes", type=int, help="train on only this many, to draw a learning curve")
     parser.add_argument("--seed", type=int, default=0)
     train(parser.parse_args())

@@ -189,10 +189,19 @@ PROSE_RULES = [
 ]
 
 PATH_RULES = [
-    Rule(kind, rf"(?i){START}(?:{words})[_ =-]?(?P<value>[a-z]{{0,3}}\d{{1,20}}){END}", 0.9)
-    for kind, words in (
-        (Kind.RECORD, "patient|pid|mrn|subject|bah|blh"),
-        (Kind.ADMISSION, "zyh"),
-        (Kind.VISIT, "mzh"),
-    )
+    *(
+        Rule(kind, rf"(?i){START}(?:{words})[_ =-]?(?P<value>[a-z]{{0,3}}\d{{1,20}}){END}", 0.9)
+        for kind, words in (
+            (Kind.RECORD, "patient|pid|mrn|subject|bah|blh"),
+            (Kind.ADMISSION, "zyh"),
+            (Kind.VISIT, "mzh"),
+        )
+    ),
+    # A surname and an initial, as in HALLORAN_I_5520917
+    Rule(
+        Kind.NAME,
+        rf"{START}[A-Z][A-Za-z']{{3,24}}[_ ,]{{1,2}}[A-Z](?=[_ -]\d{{5}})",
+        0.7,
+        lambda name: not lexicon.is_ordinary(re.split("[_ ,]", name)[0]),
+    ),
 ]

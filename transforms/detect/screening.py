@@ -24,6 +24,7 @@ _WORD_JOINTS = (
 )
 _CODE_JOINTS = re.compile(r"(?:[A-Z\d]-?)+[A-Z\d]\Z"), re.compile(r"(?<=[A-Z\d])(?:-?[A-Z\d])+")
 _WORDS_AROUND = re.compile(r"[^\W\d_]")
+_IN_ONE_CELL, _IN_ONE_NUMBER = re.compile(r"[^|│┃║\t\\]+"), re.compile(r"[^|│┃║\t\r\n\\?&=;]+")
 _MEASUREMENT = re.compile(r"[\d,]+\.\d+|\d{1,3}(?:[-/]\d{1,3}){0,2}|[A-Z]\d\d\.\w{1,3}|(?:19|20)\d\d|[cp]\..*")
 _UNIT = re.compile(UNIT)
 _DATE_WORDS = re.compile(r"月.|(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))")
@@ -32,8 +33,9 @@ _DATE_WORDS = re.compile(r"月.|(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct
 def screen(guesses: list[Span], text: str, certain: list[Span]) -> Iterator[Span]:
     """`certain` is what field names and rules found in the same text, in order."""
     ends = [span.end for span in certain]
-    for guess in guesses:
-        core = _CORE.match(text, guess.start, guess.end)
+    pieces = [(whole, piece) for whole in guesses for piece in _pieces_of(whole, text)]
+    for guess, piece in pieces:
+        core = _CORE.match(text, *piece.span())
         if not core:
             continue
         start, end = core.span(1)
@@ -49,6 +51,11 @@ def screen(guesses: list[Span], text: str, certain: list[Span]) -> Iterator[Span
         if _adds_to(span, overlapping, text) and _is_plausible(span, text):
             is_doubtful = span.kind not in WORDS or lexicon.is_ordinary(text[start:end])
             yield span._replace(confidence=min(span.confidence, DOUBTFUL - 0.01)) if is_doubtful else span
+
+
+def _pieces_of(guess: Span, text: str) -> Iterator[re.Match[str]]:
+    """No finding runs over a table's cells, nor a number over lines or a URL's parameters."""
+    return (_IN_ONE_CELL if guess.kind in WORDS else _IN_ONE_NUMBER).finditer(text, guess.start, guess.end)
 
 
 def _whole_compound(text: str, start: int, end: int, is_words: bool) -> tuple[int, int]:

@@ -27,6 +27,8 @@ _SAMPLE_CELLS = 2000
 _ROWS_BELOW = 5
 _TOP_ROWS = 30  # a header of unknown names is looked for only here
 _DATA = re.compile(r"\d{3}|-[0-9A-F]{10}|\d[.:/-]\d|^[-+]?\d+$|@|[。；;]|[:：] ?\S")
+# A form may have a box for each digit of a number. A pseudonym for each would be a cipher, so they are emptied.
+_BOX, _FEWEST_BOXES = Field(form=Form.CELL, kind=Kind.BLANK), 6
 _LOOSE_CELL = Field(form=Form.CELL, position=-1)
 
 
@@ -279,6 +281,10 @@ class _Analysis:
             names_row = is_uniform and any(
                 self._fits(label, pick) or shapes.digits_in(grid.texts[pick]) for pick in grid.picks[cell + 1 : end]
             )
+            boxes = list(itertools.takewhile(self._is_one_box, range(cell + 1, end)))
+            if len(boxes) >= _FEWEST_BOXES and label.kind in IDENTIFIERS and (has_colon or not header):
+                self.picks[boxes] = self._number(_BOX)
+                continue
             for other in range(cell + 1, end):
                 if column in items and values:
                     if grid.columns[other] in values:
@@ -291,6 +297,10 @@ class _Analysis:
                     self.picks[other] = self._number(field)
                 elif self._fits(label, grid.picks[other]) and (is_next or label.kind in IDENTIFIERS):
                     self.picks[other] = self._number(field._replace(guessed=True))
+
+    def _is_one_box(self, cell: int) -> bool:
+        text = self.grid.texts[self.grid.picks[cell]].strip()
+        return len(text) == 1 and text.isascii()
 
 
 def _has_item_column(header: Header) -> bool:

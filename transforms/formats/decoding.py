@@ -61,7 +61,7 @@ def _strangeness(reading: charset_normalizer.CharsetMatch) -> tuple[float, int]:
         return 1, order
     if reading.bom or order == 0:
         return -1, order
-    foreign = re.sub(r"[\t-~]+", "", text[:_SAMPLE_BYTES])[:2000]
+    foreign = set(re.sub(r"[\t-~]+", "", text[:_SAMPLE_BYTES]))  # each once, or a ruled line would decide
     return sum(map(_rarity, foreign)) / max(1, len(foreign)), order
 
 
@@ -77,7 +77,8 @@ def _rarity(character: str) -> float:
         or character in "，。：；、（）！？　℃"
     ):
         return 0 if simplified else 0.05
-    return 0.3 if simplified >= b"\xd8" else 1
+    is_symbol = "\u2190" <= character <= "\u25ff" or "\uff01" <= character <= "\uff5e"
+    return 0.1 if is_symbol and (simplified or traditional) else 0.3 if simplified >= b"\xd8" else 1
 
 
 def _with_byte_order(encoding: str, content: bytes) -> str:

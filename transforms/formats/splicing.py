@@ -93,31 +93,36 @@ class Splicer:
             if isinstance(piece, str):
                 at += len(piece)
                 continue
-            length, raw_offset = self._offsets(piece)
+            length, own = len(piece.escaping.read(self.text[piece.start : piece.end])), []
             while number < len(edits) and edits[number].start < at + length:
                 start, end, text = edits[number]
                 if end > at:
-                    text = piece.escaping.escape(text) if written < number else ""
-                    yield Edit(raw_offset(max(start - at, 0)), raw_offset(min(end - at, length)), text)
+                    own.append(Edit(max(start - at, 0), min(end - at, length), text if written < number else ""))
                     written = number
                 if end > at + length:
                     break
                 number += 1
+            yield from self._in_raw_text(piece, own) if own else ()
             at += length
 
-    def _offsets(self, piece: Piece) -> tuple[int, Callable[[int], int]]:
-        """Return the piece's length as read, and a map from offsets in that to offsets in the raw text."""
-        read_ends, raw_ends = [0], [piece.start]
-        if piece.escaping.sequence:
-            for match in piece.escaping.sequence.finditer(self.text, piece.start, piece.end):
-                read_ends.append(read_ends[-1] + match.start() - raw_ends[-1] + len(piece.escaping.unescape(match[0])))
-                raw_ends.append(match.end())
+    def _in_raw_text(self, piece: Piece, edits: list[Edit]) -> list[Edit]:
+        escaping = piece.escaping
+        read_ends, raw_ends, inside = [0], [piece.start], set[int]()
+        for match in escaping.sequence.finditer(self.text, piece.start, piece.end) if escaping.sequence else ():
+            read_start = read_ends[-1] + match.start() - raw_ends[-1]
+            read_ends.append(read_start + len(escaping.unescape(match[0])))
+            raw_ends.append(match.end())
+            inside.update(range(read_start + 1, read_ends[-1]))
+        if any(edit.start in inside or edit.end in inside for edit in edits):
+            # An escape that spells several characters cannot be cut.
+            new = apply_edits(escaping.read(self.text[piece.start : piece.end]), edits)
+            return [Edit(piece.start, piece.end, escaping.escape(new))]
 
         def raw_offset(offset: int) -> int:
             last = bisect.bisect_right(read_ends, offset) - 1
             return raw_ends[last] + offset - read_ends[last]
 
-        return read_ends[-1] + piece.end - raw_ends[-1], raw_offset
+        return [Edit(raw_offset(start), raw_offset(end), escaping.escape(text)) for start, end, text in edits]
 
 
 def splice(text: str, raw_edits: list[Edit], encoding: str, place: str = "") -> tuple[str, Reversal]:

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from support import ID, PHONE, context_for
 
-from medveil.schemas.segments import Column, Field, apply_edits
+from medveil.schemas.segments import Column, Field, Form, apply_edits
 from medveil.transforms.detect.finder import Finder
 
 FOUND = [
@@ -67,3 +67,10 @@ def marked_by(finder, text):
 def test_text(finder, marked):
     text = "".join(piece.rpartition("|")[2] for piece in marked.replace("⟧", "⟦").split("⟦"))
     assert marked_by(finder, text) == marked
+
+
+def test_names_of_files(finder):
+    names = ["HALLORAN_I_5520917", "Hepatitis_B_results", "patient_77", "IM000001"]
+    (findings,) = finder.find([(Column(Field(form=Form.PATH), names, [1] * 4), Counter())])
+    found = [names[index][span.start : span.end] for index, spans in sorted(findings.spans.items()) for span in spans]
+    assert found == ["HALLORAN_I", "5520917", "77"]

@@ -4,7 +4,7 @@ import json
 from datetime import date
 
 import pytest
-from support import ID, NAME, NO_TAGGER, PHONE, marks, run
+from support import ID, NAME, NO_TAGGER, PHONE, marks, read_document, run
 
 TABLES = {
     "title.csv": f"住院名单,,\n,,\n姓名,电话,血钾\n⟦{NAME}⟧,⟦{PHONE}⟧,4.10\n合计,,1\n",
@@ -33,6 +33,10 @@ TABLES = {
     "wrapped.json": '{"mrn": {"$numberLong": "⟪4412778⟫"}, "admitDate": ⟪[2024, 3, 18]⟫,'
     ' "⟪8810231⟫": {"type": "phone", "value": "⟦62881201⟧"}}',
     "surnames.csv": "last_name,k\n⟦Street⟧,4.1\n⟦Null⟧,3.9\n⟦Okafor⟧,4.4\n⟦Tull⟧,4.0\n⟦Na⟧,3.8\nNA,3.7\n",
+    "aligned.txt": "Census\nMRN      NAME         AGE  K\n-------  ----\n⟪7710291⟫  ⟦BAKER,JUNE⟧   ⟪94⟫   4.1\n\nend",
+    "boxed.txt": "┌───┬───┐\n│住院号│血小板│\n├───┼───┤\n│⟪661029⟫│215│\n└───┴───┘",
+    "editor.xml": '<r><Ctrl Name="住院号"><Content_Text>⟪3355774⟫</Content_Text></Ctrl><row>'
+    '<Cell ColumnName="住院号">⟪3355771⟫</Cell></row><f name="MRN"><value><text>⟪3355775⟫</text></value></f></r>',
     "durations.csv": "凝血酶原时间,采样时间\n12.5,⟪2024-03-18⟫ 08:30\n3.18,08:30\n",
     "herbs.csv": "甲,乙\n黄芪,15\n白芍,10\n陈皮,6\n杜仲,9\n",
     "table.md": f"| 姓名 | 电话 |\n|:--|--:|\n| ⟦屈海波⟧ | ⟦{PHONE}⟧ |\n\n| 项目 | 内容 |\n|---|---|\n| 病案号 "
@@ -59,3 +63,10 @@ def test_a_date_that_is_split_over_columns_keeps_only_its_year(tmp_path):
     done = run(tmp_path, files, config=NO_TAGGER)
     marks("入院年,入院月,入院日,出生年,随访月\n2024,,,⟪1929⟫,6\n", done.text("t.csv"))
     assert 49 <= (date(2024, 3, 18) - date(**json.loads(done.text("t.json")))).days <= 315
+
+
+def test_a_number_in_boxes_is_emptied():
+    (boxes,) = [
+        column for column in read_document("f.csv", f"身份证号,{','.join(ID)}\n").columns if "3" in column.values
+    ]
+    assert boxes.field.kind == "blank" and sum(boxes.counts) == 18

@@ -25,6 +25,7 @@ CASES = [
         for codec in ("utf-16-le", "utf-16-be")
     ),
     ("Иван 😀 ▓▒░", "utf-8"),
+    *(("姓名：姜文海\n" + "─" * 35 + "\nWBC 5.2", codec) for codec in ("gb18030", "big5")),
     ("", "utf-8"),
 ]
 

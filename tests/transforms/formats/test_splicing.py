@@ -2,6 +2,7 @@ import html
 
 from hypothesis import given
 from hypothesis import strategies as st
+from support import edits_replacing, read_document
 
 from medveil.schemas.segments import Edit, Field, apply_edits
 from medveil.transforms.formats.splicing import ColumnBuilder, Piece, Splicer, splice
@@ -23,3 +24,10 @@ def test_edits_across_escaped_pieces(runs, data):
     assert result.count("<b/>") == len(runs)
     assert html.unescape(result.replace("<b/>", "")) == apply_edits(value, edits)
     assert revert(result, reversal) == raw
+
+
+def test_an_escape_of_several_characters_is_not_cut():
+    message = "MSH|^~\\&|A\rNTE|1||see \\X" + b"MRN: 8812345|".hex() + "\\ today\r"
+    document = read_document("m.hl7", message)
+    content, _ = document.write(edits_replacing(document, "8812345", "CODE-1"))
+    assert content == b"MSH|^~\\&|A\rNTE|1||see MRN: CODE-1\\F\\ today\r"

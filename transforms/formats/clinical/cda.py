@@ -4,7 +4,7 @@ import itertools
 import re
 from typing import NamedTuple
 
-from medveil.schemas.kinds import NUMBERS, PEOPLE, Kind
+from medveil.schemas.kinds import KEYS, NUMBERS, PEOPLE, WORDS, Kind
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.fields.vocabulary import Vocabulary
 from medveil.transforms.formats.clinical import cda_tables as tables
@@ -16,6 +16,7 @@ from medveil.transforms.formats.markup.page import PageWalker
 from medveil.transforms.formats.splicing import Piece, Splicer
 from medveil.transforms.formats.xml_tree import Element
 
+_NUMBERED = KEYS | NUMBERS | {Kind.POSTAL}
 _NUMBER = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?|true|false")
 
 
@@ -132,10 +133,16 @@ class CdaWalker:
             self.values.code(name, piece)
         elif name == "assigningAuthorityName":
             self.values.organization_or_text(name, piece)
+        elif name == "displayName" and place.name == "value" and self._asks_for_words(place):
+            self.splicer.add(self._field(element, place), piece)
         elif name in ("displayName", "codeSystemName"):
             self.splicer.add(term(name), piece)
         else:
             self.splicer.add(Field(name, Form.CELL, place.name), piece)
+
+    def _asks_for_words(self, place: _Place) -> bool:
+        label = self.vocabulary.of_field(place.item) if place.item else None
+        return label is not None and label.kind in WORDS
 
     def _extension(self, piece: Piece, element: Element, place: _Place) -> None:
         root = self._get(element, "root")
@@ -157,7 +164,7 @@ class CdaWalker:
         elif place.name == "age" or (label and label.kind is Kind.AGE):
             if not unit or unit in tables.YEARS:
                 self._age(piece, element)
-        elif place.kind or not _NUMBER.fullmatch(text) or (label and label.kind in NUMBERS):
+        elif place.kind or not _NUMBER.fullmatch(text) or (label and label.kind in _NUMBERED):
             self.splicer.add(self._field(element, place), piece)
         elif not unit and place.name != "value":  # a number in an element that the standard does not know
             self.splicer.add(Field(place.name, Form.CELL, place.parent), piece)

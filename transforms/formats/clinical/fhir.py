@@ -12,6 +12,7 @@ from medveil.transforms.fields import shapes
 from medveil.transforms.fields.folding import fold
 from medveil.transforms.fields.vocabulary import Vocabulary
 from medveil.transforms.formats.clinical import fhir_tables as tables
+from medveil.transforms.formats.clinical.cda_tables import AGE_CODES
 from medveil.transforms.formats.clinical.fhir_links import Links
 from medveil.transforms.formats.clinical.number_kinds import BY_TYPE, kind_of_system
 from medveil.transforms.formats.constrained import BASE64, OID, Values, cell, field_of_item, kind_of_number, term
@@ -103,6 +104,7 @@ class FhirWalker:
             return None
         titles = [node.text("url").rpartition("/")[2], node.text("text"), node.text("name")]
         for code in _objects(node, "code"):
+            titles += ("age" for coding in _objects(code, "coding") if coding.text("code") in AGE_CODES)
             titles += (code.text("text"), *(coding.text("display") for coding in _objects(code, "coding")))
         return next(filter(None, (field_of_item(title, self.vocabulary) for title in titles if title)), None)
 

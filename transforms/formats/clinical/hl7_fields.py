@@ -22,6 +22,7 @@ _NUMERIC = re.compile(r"[-+<>=≤≥~:/. \d]+")
 _SYSTEM = re.compile(rf"(?i){tables.CODING_SYSTEMS}")
 _TABLE_VALUE = re.compile(r"[A-Z]{3,4}|[ -~]{1,2}")
 _TITLE = re.compile(r"(?i)(?:mrs?|ms|dr|md|jr|sr|v[ao]n|de[lr]?|[dl]a)\.?")
+_NAME_WORD = re.compile(r"[A-Z][A-Za-z'-]{1,24}")
 _NULL = '""'
 
 
@@ -77,6 +78,8 @@ class Hl7Walker:
         elif family := tables.FAMILY_NAME.get(data_type):
             person = tables.COMPONENTS[data_type][family, 0]
             self.values.full_name(place, person, self._text(rest, family), self._text(rest, family + 1))
+        elif place[:3] not in tables.FIELD_TYPES:
+            self._possible_name(place, rest)
         components = tables.COMPONENTS.get(data_type, {})
         is_coded = not components and not place.startswith("Z") and self._is_coded(rest)
         for (component, sub), piece in rest.items():
@@ -102,6 +105,12 @@ class Hl7Walker:
                 _TABLE_VALUE.fullmatch(text) and place[:3] in tables.FIELD_TYPES and text not in self._facilities
             ):
                 self._untyped(place, component, piece, is_authority=bool(components))
+
+    def _possible_name(self, place: str, rest: Repetition) -> None:
+        """In an unknown segment, SMITH^JOHN is shown whole, as neither word alone can be told to be a name."""
+        family, given = self._text(rest, 1), self._text(rest, 2)
+        if _NAME_WORD.fullmatch(family) and _NAME_WORD.fullmatch(given) and not self._is_coded(rest):
+            self.splicer.add(cell(place), rest.pop((1, 1)), ", ", rest.pop((2, 1)))
 
     def _is_coded(self, repetition: Repetition) -> bool:
         return any(_SYSTEM.fullmatch(self._text(repetition, component)) for component in (3, 6))

@@ -5,11 +5,14 @@ import re
 from medveil.transforms.fields.folding import has_han
 
 _WITHOUT_SPACES = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uff66-\uff9f]")
+_SEX_AND_AGE = re.compile(
+    r"(?<=\S)[ ^]+(?:[MF男女][ ^/]*\d{1,3}[YMD岁]?|\d{1,3}[Y岁](?:[ ^/]*[MF男女])?)\^*(?==|$)"
+)  # typed in at a console
 
 
 def spellings(value: str) -> list[str]:
     """Return the name in each of its groups. The first decides the pseudonym: the ideographic one, if there is one."""
-    groups = sorted(value.split("="), key=lambda group: not has_han(group))
+    groups = sorted(_SEX_AND_AGE.sub("", value).split("="), key=lambda group: not has_han(group))
     return list(dict.fromkeys(spelling for group in groups for spelling in _spell(group) if spelling))
 
 

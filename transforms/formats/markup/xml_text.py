@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from medveil.schemas.kinds import IDENTIFIERS, Kind
+from medveil.schemas.kinds import IDENTIFIERS, KEYS, NUMBERS, PEOPLE, Kind
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.fields.vocabulary import Vocabulary, names_a_value, names_an_item
 from medveil.transforms.formats.base import Context, Document, Format
@@ -24,7 +24,13 @@ _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<\?xml\s")
 _PROLOGUE = re.compile(
     r"""<\?(?:xml\s.*|(?:xml-stylesheet|mso-application)(?:\s++\w++=["'][A-Za-z./_-]*+["'])*+\s*)""", re.S
 )
-_LOOSE_NAMES = re.compile("(?i)id|type|caption|displayname|column")  # attributes that only sometimes name an item
+_LOOSE_NAMES = re.compile(
+    "(?i)id|type|caption|displayname|col(?:umn)?(?:name)?"
+)  # attributes that only sometimes name an item
+# Editors wrap a field's value in elements whose names say nothing.
+_HOLDER = re.compile("(?i)x?elements?|(?:content|inner)_?(?:text|value)|text|span|run")
+_CARRIED = KEYS | NUMBERS | PEOPLE | {Kind.AGE}
+_COLUMN_NAME = re.compile("(?i)col(?:umn)?name")
 _V3, _FHIR, _XHTML = "urn:hl7-org:v3", "http://hl7.org/fhir", "http://www.w3.org/1999/xhtml"
 
 
@@ -104,7 +110,8 @@ class XmlWalker:
             if name in ("tr", "row"):
                 first = next(child.elements(), None)
                 is_cell = first and first.local_name.lower() in ("td", "th", "cell")
-                return bool(first and is_cell and not any(map(names_an_item, first.attributes)))
+                is_named = first and any(names_an_item(key) or _COLUMN_NAME.fullmatch(key) for key in first.attributes)
+                return bool(is_cell and not is_named)
         names = {child.local_name for child in element.elements()}
         is_styled = bool(names) and names <= INLINE_TAGS | {"br"} and bool(own_text(element, self.values))
         return is_styled and self.vocabulary.of_field(field) is None
@@ -127,6 +134,8 @@ class XmlWalker:
                 return Field(item, Form.CELL, kind=inherited, beside_person=own.beside_person)
             if item and names_an_item(name):
                 return cell(name)
+            if _HOLDER.fullmatch(name) and (item or (label and label.kind in _CARRIED and not label.weak)):
+                return field_of("value") if item else own
             return Field(name, Form.CELL, own.name, inherited, is_personal)
 
         for local_name, name, piece in attributes:
@@ -145,7 +154,7 @@ class XmlWalker:
 
     def _item_name(self, element: Element, inner: list[Element]) -> str:
         """In <item name="姓名">…</item>, and in <item><name>姓名</name><value>…</value></item>, return 姓名."""
-        has_value = any(names_a_value(child.local_name) for child in inner)
+        has_value = any(names_a_value(child.local_name) or _HOLDER.fullmatch(child.local_name) for child in inner)
         names = [attribute(element, name, self.values) for name in element.attributes if names_an_item(name)]
         for name in filter(_LOOSE_NAMES.fullmatch, element.attributes):
             label = self.vocabulary.label(text := attribute(element, name, self.values))

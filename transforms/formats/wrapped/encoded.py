@@ -30,6 +30,7 @@ _PLAIN_SHORT_TEXT = re.compile(
 )
 _SHORT_GBK = re.compile(rb"(?:[\dA-Za-z ,:\r\n]*+(?:[\xa1\xa3\xb0-\xd7][\xa1-\xfe])){2,}+[\dA-Za-z \r\n]*")
 _WORDS_IN_BINARY = re.compile(rb"(?:[\xe4-\xe9][\x80-\xbf]{2}){3}|[A-Za-z\d ]{12}|\d{8}")
+_WIDE_CHINESE = re.compile(r"[\t-~\u2010-\u2026℃\u3000-\u3011一-龥！-～]+")  # as .NET and SQL Server write it
 _SHORT = 48
 _GZIP_HAS_LABELS = 0b11100  # an extra field, a file name or a comment
 
@@ -115,6 +116,13 @@ def _unpack(data: bytes, is_declared: bool, allowance: Allowance) -> tuple[bytes
 
 def _as_text(data: bytes, is_sure: bool) -> Text | None:
     is_wide = _UTF16.match(data)
+    if (
+        not is_wide
+        and len(data) > 15
+        and _WIDE_CHINESE.fullmatch(data.decode("utf-16-le", "replace"))
+        and b"\0" in data
+    ):
+        return decode(data, "utf-16-le")
     if _NOT_TEXT.match(data) or (_CONTROL.search(data.rstrip(b"\0")) and not is_wide):
         return None
     is_short = len(data) < _SHORT and not is_sure

@@ -13,7 +13,7 @@ from medveil.transforms.formats.json_text import Json
 from medveil.transforms.formats.markup.html_text import Html
 from medveil.transforms.formats.markup.html_tokens import BLOCK_TAGS, INLINE_TAGS
 from medveil.transforms.formats.markup.xml_text import Xml
-from medveil.transforms.formats.wrapped.escaped import ESCAPE, EscapedText
+from medveil.transforms.formats.wrapped.escaped import ESCAPE, EscapedText, is_in_gbk
 
 _SIGN = "[A-Za-z0-9+/_-]"
 _RUN = 40  # in the middle of a text, a shorter run is taken for a word
@@ -36,7 +36,7 @@ _CLUES = [
         r"MSH[|^#!]",
         r"\\u",
         r"&#",
-        r"%(?:[C-Fc-f]\w%|u\w{4}|40|2[0C])",
+        r"%(?:[B-Fb-f]\w%|u\w{4}|40|2[0C])",
         r";base64,",
     )
 ]
@@ -91,7 +91,7 @@ def formats_of(text: str) -> Iterator[Format]:
         yield _XML
     if _HTML.search(text):
         yield _PAGE
-    if ESCAPE.search(text):
+    if ESCAPE.search(text) or is_in_gbk(text):
         yield _ESCAPED
 
 
