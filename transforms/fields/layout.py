@@ -6,22 +6,18 @@ value in the next. A row with labels is a header when what stands below them fit
 
 import itertools
 import re
-from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from medveil.schemas.kinds import IDENTIFIERS, Kind
-from medveil.schemas.segments import Column, Field, Form
+from medveil.schemas.segments import Field, Form
 from medveil.transforms.fields import shapes
 from medveil.transforms.fields.folding import fold
+from medveil.transforms.fields.grid import Grid, Header, Layout
 from medveil.transforms.fields.labels import Label
 from medveil.transforms.fields.vocabulary import Vocabulary, names_a_value, names_an_item, split_date_kinds
-
-Indices = NDArray[np.int64]
-Header = dict[int, Field]  # by column
 
 _SAMPLE_CELLS = 2000
 _ROWS_BELOW = 5
@@ -32,53 +28,9 @@ _BOX, _FEWEST_BOXES = Field(form=Form.CELL, kind=Kind.BLANK), 6
 _LOOSE_CELL = Field(form=Form.CELL, position=-1)
 
 
-@dataclass
-class Grid:
-    """The cells that are not empty, row by row. Cell n holds `texts[picks[n]]`."""
-
-    rows: Indices
-    columns: Indices
-    picks: Indices
-    texts: list[str]
-
-    @classmethod
-    def of_cells(cls, cells: list[tuple[int, int, str]]) -> "Grid":
-        numbers: dict[str, int] = {}
-        triples = [(row, column, numbers.setdefault(text, len(numbers))) for row, column, text in cells]
-        rows, columns, picks = np.array(triples, np.int64).reshape(-1, 3).T
-        return cls(rows, columns, picks, list(numbers))
-
-
-@dataclass
-class Layout:
-    """Cell n stands under `fields[picks[n]]`."""
-
-    fields: list[Field]
-    picks: Indices
-    header: Header  # the one in force at the grid's end
-
-    def cell_fields(self) -> list[Field]:
-        return [self.fields[pick] for pick in self.picks.tolist()]
-
-
 def lay_out(grid: Grid, vocabulary: Vocabulary, table: str = "", header: Header | None = None) -> Layout:
     """Name every cell. `header` carries on from an earlier stretch of the same table."""
     return _Analysis(grid, vocabulary, table).run(header)
-
-
-def to_columns(grid: Grid, layout: Layout) -> tuple[list[Column], Indices]:
-    """Group the cells into columns of distinct values. Also return each cell's place among all those values."""
-    pairs = pa.array(layout.picks * len(grid.texts) + grid.picks).dictionary_encode()
-    distinct, places = pairs.dictionary.to_numpy(), pairs.indices.to_numpy()
-    field_of, text_of = np.divmod(distinct, max(1, len(grid.texts)))
-    order = np.argsort(field_of, kind="stable")
-    counts = np.bincount(places, minlength=len(distinct))
-    columns = [
-        Column(layout.fields[field_of[run[0]]], [grid.texts[n] for n in text_of[run].tolist()], counts[run].tolist())
-        for run in np.split(order, np.flatnonzero(np.diff(field_of[order])) + 1)
-        if len(run)
-    ]
-    return columns, np.argsort(order)[places]
 
 
 class _Row(Enum):

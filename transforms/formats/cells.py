@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medveil.transforms.fields.layout import Indices
+from medveil.transforms.fields.grid import Indices
 
 
 class Cells(NamedTuple):

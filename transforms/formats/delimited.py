@@ -14,7 +14,8 @@ from medveil.schemas.kinds import IDENTIFIERS
 from medveil.schemas.records import Reversal
 from medveil.schemas.report import Hint
 from medveil.schemas.segments import Edit, Edits, apply_edits
-from medveil.transforms.fields.layout import Grid, Header, lay_out, to_columns
+from medveil.transforms.fields.grid import Grid, Header, to_columns
+from medveil.transforms.fields.layout import lay_out
 from medveil.transforms.formats.base import Context, Document, Format, Rewritten, Stretch
 from medveil.transforms.formats.cells import find_cells, last_row_end
 from medveil.transforms.formats.decoding import Text, cut_text, decode

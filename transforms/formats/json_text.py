@@ -7,7 +7,8 @@ from typing import Any, BinaryIO
 from medveil.schemas.kinds import IDENTIFIERS, Kind
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.dates.spellings import read_date
-from medveil.transforms.fields.layout import Grid, lay_out
+from medveil.transforms.fields.grid import Grid
+from medveil.transforms.fields.layout import lay_out
 from medveil.transforms.fields.vocabulary import names_a_value, names_an_item, split_date_kinds
 from medveil.transforms.formats.base import Context, Document, Format, Stretch
 from medveil.transforms.formats.clinical.fhir import FhirWalker, is_resource

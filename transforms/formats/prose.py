@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from medveil.schemas.segments import Field
-from medveil.transforms.fields.layout import Grid, lay_out
+from medveil.transforms.fields.grid import Grid
+from medveil.transforms.fields.layout import lay_out
 from medveil.transforms.formats.base import Context, Document, Format, Stretch
 from medveil.transforms.formats.decoding import cut_text, decode, last_line_end
 from medveil.transforms.formats.delimited import Delimited, TableLayout, is_table

@@ -11,8 +11,9 @@ from medveil.schemas.kinds import IDENTIFIERS, QUASI, Kind
 from medveil.schemas.segments import Field, Form
 from medveil.transforms.fields import shapes
 from medveil.transforms.fields.folding import fold
+from medveil.transforms.fields.grid import Grid
 from medveil.transforms.fields.labels import Label
-from medveil.transforms.fields.layout import Grid, lay_out
+from medveil.transforms.fields.layout import lay_out
 from medveil.transforms.fields.vocabulary import Vocabulary
 from medveil.transforms.formats.constrained import Values
 from medveil.transforms.formats.markup.attributes import add_attributes, names_of

@@ -12,7 +12,8 @@ import numpy as np
 
 from medveil.schemas.errors import Unreadable
 from medveil.schemas.segments import Edit, Edits, Field, Form, apply_edits
-from medveil.transforms.fields.layout import Grid, lay_out
+from medveil.transforms.fields.grid import Grid
+from medveil.transforms.fields.layout import lay_out
 from medveil.transforms.fields.vocabulary import Vocabulary
 from medveil.transforms.formats.office.cell_scan import Area, CellScanner, read_attributes
 from medveil.transforms.formats.office.copies import COPY, PIVOT_LABEL

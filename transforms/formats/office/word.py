@@ -5,7 +5,8 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from medveil.schemas.errors import Unreadable
 from medveil.schemas.segments import Edit, Edits, Field, Form
-from medveil.transforms.fields.layout import Grid, lay_out
+from medveil.transforms.fields.grid import Grid
+from medveil.transforms.fields.layout import lay_out
 from medveil.transforms.formats.office.charts import read_chart
 from medveil.transforms.formats.office.copies import COPY, follow, is_distinctive
 from medveil.transforms.formats.office.document import OfficeDocument
