@@ -21,14 +21,15 @@ _DATE_BEFORE = (
     r"|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|satur|sun)(?:day)?)\b)[ :,.(]{0,3}"
 )
 _DATE_AFTER = r" ?(?:[日号晨晚]|上午|下午|夜间|凌晨|入院|出院|复查|复诊|手术|查房|\d\d?:\d\d|(?:at|@) ?\d)"
-_MEASURE_BEFORE = (
+SCORE_BEFORE = (
     r"(?:肌力|评分|视力|血压|比值?|比例|淋巴结|阳性|杂音|疼痛|分级|约|[上中下前后内外远近]段?|[CTLS]|\b(?:pain"
     r"|strength|power|score[ds]?"
     r"|grade|rate[ds]?|rating|murmur|gcs|apgars?|nrs|vas|bp|ratio|motor|nodes?|bipap|cpap|psv?|peep|settings?|titer"
     r"|oriented"
     r"|reflexes|dtrs?|pulses|take|takes|taking|dose|recall|vision|ue|le|[rlb][ul]e"
-    r"|[gp]\d*)\b(?: [a-z]+){0,2})[ :=(]{0,3}|[\d+x] ?[-,/] ?"
+    r"|[gp]\d*)\b(?: [a-z]+){0,2})[ :=(]{0,3}"
 )
+_MEASURE_BEFORE = rf"{SCORE_BEFORE}|[\d+x] ?[-,/] ?"
 _MEASURE_AFTER = (
     rf"{UNIT}|\+| ?(?:处|以[上下]|阳性|转移|收缩期)|[-~]\d+{UNIT}| (?:of|pain|strength|murmur|systolic|diastolic"
     rf"|sem|ns|nodes?|bottles?"
@@ -150,7 +151,7 @@ DATE_RULES = [
         0.7,
         after=rf"{_DATE_BEFORE}|\d/\d\d? ?(?:-|to|~) ?",
         before=rf"{_DATE_AFTER}|(?<![/ ][1-6])(?<!/10) ?(?:-|to|~) ?\d\d?/\d",
-        not_after=rf"{_MEASURE_BEFORE.rpartition('|')[0]}",
+        not_after=SCORE_BEFORE,
         not_before=rf"{_MEASURE_AFTER}|(?<=/10)(?: to|,? now)\b|(?<=\b1/[234])|(?<=\b2/3)|(?<=\b3/4)",
     ),
     _date(rf"{_ALONE}(?:0[1-9]-[0-3]\d|1[0-2]-0[1-9]){_NO_MORE}", 0.75, not_before=UNIT, not_after=NOT_A_RECORD),

@@ -137,7 +137,8 @@ PROSE_RULES = [
     Rule(Kind.PHONE, rf"(?<![A-Za-z0-9])(?<!\d )(?:[xX]|(?i:ext)\.? ?)\d{{4,5}}{NUMBER_END}", 0.7, not_before=UNIT),
     Rule(
         Kind.CODE,
-        r"(?i:微信|wechat|qq|vx|抖音|支付宝|user ?name|user ?id|login|handle)(?:[账帐]?号码?| ?id)?(?:[ :(\"“]{1,3}"
+        r"(?i:登录名|用户名|微信|wechat|qq|vx|抖音|支付宝|user ?name|user ?id|login|handle)(?:[账帐]?号码?"
+        r"| ?id)?(?:[ :(\"“]{1,3}"
         r"|[为是]| is |(?<![a-z]))"
         r"(?P<value>@?[A-Za-z][\w.-]{3,28}[A-Za-z0-9](?<![^\x00-\x7f]))(?![A-Za-z0-9@])".replace(r"\w", "A-Za-z0-9_"),
         0.85,

@@ -8,6 +8,7 @@ from medveil.schemas.findings import Span
 from medveil.schemas.kinds import PEOPLE, WORDS, Kind
 from medveil.transforms.dates.spellings import read_date
 from medveil.transforms.detect import context
+from medveil.transforms.detect.quasi_rules import SCORE_BEFORE
 from medveil.transforms.detect.rule import UNIT
 from medveil.transforms.dictionary.reach import DOUBTFUL
 from medveil.transforms.fields import lexicon, shapes
@@ -25,6 +26,8 @@ _WORD_JOINTS = (
 _CODE_JOINTS = re.compile(r"(?:[A-Z\d]-?)+[A-Z\d]\Z"), re.compile(r"(?<=[A-Z\d])(?:-?[A-Z\d])+")
 _WORDS_AROUND = re.compile(r"[^\W\d_]")
 _IN_ONE_CELL, _IN_ONE_NUMBER = re.compile(r"[^|│┃║\t\\]+"), re.compile(r"[^|│┃║\t\r\n\\?&=;]+")
+_FRACTION = re.compile(r"\d\d?/\d\d?")
+_SCORE_BEFORE = re.compile(rf"(?i)(?:{SCORE_BEFORE})\Z")
 _MEASUREMENT = re.compile(r"[\d,]+\.\d+|\d{1,3}(?:[-/]\d{1,3}){0,2}|[A-Z]\d\d\.\w{1,3}|(?:19|20)\d\d|[cp]\..*")
 _UNIT = re.compile(UNIT)
 _DATE_WORDS = re.compile(r"月.|(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))")
@@ -102,6 +105,8 @@ def _is_plausible(span: Span, text: str) -> bool:
         return False
     if span.kind is Kind.DATE:
         reading = read_date(value)
+        if _FRACTION.fullmatch(value) and _SCORE_BEFORE.search(text, max(0, span.start - 30), span.start):
+            return False
         # One that cannot be read will be redacted, so it must be more certain.
         return bool(reading.month) if reading else span.confidence >= _SUREST and bool(_DATE_WORDS.search(value))
     is_code = shapes.digits_in(value) >= 3 or (len(value) > 5 and not value.isalpha() and span.confidence >= _SUREST)

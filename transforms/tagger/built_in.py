@@ -15,7 +15,8 @@ from medveil.transforms.tagger.tokens import KINDS, Tokenizer, Tokens
 
 _WINDOW, _MARGIN = 448, 32  # tokens that one pass decides, and that it sees on either side
 _BATCH_TOKENS = 8192
-_THRESHOLD = 0.4  # below a half, since a leak costs more than a lost word
+_THRESHOLD = 0.5  # some token of a finding must be this certain …
+_EDGE = 0.2  # … and the others this, as half a name is a leak too
 # Kinds that one finding may waver between: people, places, dates and codes.
 _GROUPS = np.array([0, 0, 1, 1, 2, 3, 3, 3, 3, 3, 3])
 
@@ -66,7 +67,8 @@ class BuiltInTagger:
 
 def _decode(tokens: Tokens, probabilities: NDArray[np.float32]) -> Iterator[Span]:
     certainty = probabilities.sum(1)
-    inside = np.flatnonzero(certainty > _THRESHOLD)
+    runs = np.cumsum(certainty <= _EDGE)
+    inside = np.flatnonzero((certainty > _EDGE) & np.isin(runs, runs[certainty > _THRESHOLD]))
     if not len(inside):
         return
     starting, continuing = probabilities[inside, 0::2], probabilities[inside, 1::2]
