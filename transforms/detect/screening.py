@@ -28,6 +28,7 @@ _WORDS_AROUND = re.compile(r"[^\W\d_]")
 _IN_ONE_CELL, _IN_ONE_NUMBER = re.compile(r"[^|│┃║\t\\]+"), re.compile(r"[^|│┃║\t\r\n\\?&=;]+")
 _FRACTION = re.compile(r"\d\d?/\d\d?")
 _SCORE_BEFORE = re.compile(rf"(?i)(?:{SCORE_BEFORE})\Z")
+_STRAY_LETTER = re.compile(rf"(?<![{LATIN}])[a-zß-ÿ](?![{LATIN}])")
 _MEASUREMENT = re.compile(r"[\d,]+\.\d+|\d{1,3}(?:[-/]\d{1,3}){0,2}|[A-Z]\d\d\.\w{1,3}|(?:19|20)\d\d|[cp]\..*")
 _UNIT = re.compile(UNIT)
 _DATE_WORDS = re.compile(r"月.|(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))")
@@ -86,15 +87,7 @@ def _is_plausible(span: Span, text: str) -> bool:
     if is_alone and (span.confidence < _WITHOUT_CONTEXT or lexicon.is_ordinary(value)):
         return False
     if span.kind in PEOPLE:
-        if has_han(value) and context.starts_a_medical_term(text, span.start, span.end):
-            return False
-        if " " in value and lexicon.is_ordinary(value.replace(" ", "")) and text[span.end : span.end + 1] == ":":
-            return False  # a label that is spaced out, as 年 龄 is
-        if len(value) == 1 and has_han(value):
-            return value in lexicon.SURNAMES or span.confidence > _WITHOUT_CONTEXT
-        return any(map(str.isalpha, value)) and not (
-            (shapes.is_placeholder(value) and len(value) > 3) or context.says_eponym(text, span.end)
-        )
+        return _may_be_a_person(text, span.start, span.end)
     if span.kind is Kind.ORG:
         return len(value) > 1 and not shapes.is_generic_org(value) and not shapes.is_wide_area(value)
     if span.kind is Kind.ADDRESS:
@@ -111,3 +104,16 @@ def _is_plausible(span: Span, text: str) -> bool:
         return bool(reading.month) if reading else span.confidence >= _SUREST and bool(_DATE_WORDS.search(value))
     is_code = shapes.digits_in(value) >= 3 or (len(value) > 5 and not value.isalpha() and span.confidence >= _SUREST)
     return is_code and len(value) > 3 and not _MEASUREMENT.fullmatch(value)
+
+
+def _may_be_a_person(text: str, start: int, end: int) -> bool:
+    value = text[start:end]
+    letters = "".join(filter(str.isalpha, _STRAY_LETTER.sub("", value) if has_han(value) else value))
+    if not letters or context.says_eponym(text, end) or (shapes.is_placeholder(value) and len(value) > 3):
+        return False
+    if text[end : end + 1] == "=" or (" " in value and text[end : end + 1] == ":" and lexicon.is_ordinary(letters)):
+        return False  # a key, or a label that is spaced out as 年 龄 is
+    if has_han(value) and context.starts_a_medical_term(text, start, end):
+        return False
+    is_one_of_a_name = letters in lexicon.SURNAMES or letters in lexicon.GIVEN_CHARACTERS
+    return len(letters) > 1 or is_one_of_a_name or context.says_person(text, start, end)

@@ -13,7 +13,7 @@ from medveil.schemas.records import Reversal
 _AROUND = 16
 _KIND_BY_SIGN = {
     sign: Kind.CODE if kind in KEYS else kind
-    for kind in IDENTIFIERS | QUASI
+    for kind in (IDENTIFIERS | QUASI) - {Kind.MONTH, Kind.DAY}
     for language in ("zh", "en")
     for sign in (redaction(kind, language), *([prefix(kind, language)] if kind in IDENTIFIERS else []))
 }
