@@ -87,7 +87,7 @@ def _is_plausible(span: Span, text: str) -> bool:
     if is_alone and (span.confidence < _WITHOUT_CONTEXT or lexicon.is_ordinary(value)):
         return False
     if span.kind in PEOPLE:
-        return _may_be_a_person(text, span.start, span.end)
+        return _may_be_a_person(span, text)
     if span.kind is Kind.ORG:
         return len(value) > 1 and not shapes.is_generic_org(value) and not shapes.is_wide_area(value)
     if span.kind is Kind.ADDRESS:
@@ -106,7 +106,8 @@ def _is_plausible(span: Span, text: str) -> bool:
     return is_code and len(value) > 3 and not _MEASUREMENT.fullmatch(value)
 
 
-def _may_be_a_person(text: str, start: int, end: int) -> bool:
+def _may_be_a_person(span: Span, text: str) -> bool:
+    start, end = span.start, span.end
     value = text[start:end]
     letters = "".join(filter(str.isalpha, _STRAY_LETTER.sub("", value) if has_han(value) else value))
     if not letters or context.says_eponym(text, end) or (shapes.is_placeholder(value) and len(value) > 3):
@@ -116,4 +117,8 @@ def _may_be_a_person(text: str, start: int, end: int) -> bool:
     if has_han(value) and context.starts_a_medical_term(text, start, end):
         return False
     is_one_of_a_name = letters in lexicon.SURNAMES or letters in lexicon.GIVEN_CHARACTERS
+    # No list has every surname.
+    is_sure = value == letters and has_han(value) and span.confidence > _WITHOUT_CONTEXT
+    if is_sure and not lexicon.is_ordinary(text[start : end + 1]):
+        return True
     return len(letters) > 1 or is_one_of_a_name or context.says_person(text, start, end)

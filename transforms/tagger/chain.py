@@ -31,5 +31,6 @@ def forward_backward(emissions: Floats, lengths: NDArray[np.int32], transitions:
     arriving = weights * backward[1:]
     joint = (forward[:-1] @ transitions) * arriving
     totals = joint @ ones
-    counts = forward[:-1].reshape(-1, tags).T @ (arriving / totals).reshape(-1, tags) * transitions
+    # Not a matrix product: BLAS would start threads for it, which spin on the other workers' cores.
+    counts = np.einsum("tbi,tbj->ij", forward[:-1], arriving / totals) * transitions
     return (joint / totals)[:-1], counts
