@@ -97,7 +97,8 @@ def straddles_words(text: str, start: int, end: int) -> bool:
         return True
     if text[start] in _GRAMMATICAL and text[end - 1 : end + 1] in lexicon.ORDINARY_WORDS:
         return True
-    return text[start : end + 1] in lexicon.ORDINARY_WORDS or text[max(0, start - 1) : end] in lexicon.ORDINARY_WORDS
+    around = (text[max(0, start - before) : end + after] for before in range(3) for after in range(3 - before))
+    return any(len(word) > 2 and lexicon.is_ordinary(word) for word in around)
 
 
 def says_identifier(text: str, start: int, end: int) -> bool:

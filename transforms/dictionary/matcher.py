@@ -23,6 +23,7 @@ Known = tuple[Kind, Reach]
 
 _CONFIDENCE = {Reach.EVERYWHERE: 0.9, Reach.IN_CONTEXT: 0.8}
 _PINYIN_CONFIDENCE = 0.97  # outranks a label, so that the spelling gets its owner's pseudonym
+_TITLE_WORD = re.compile("dr|mrs?|ms|miss")
 _MOST_RUNS = 8
 _TITLE = re.compile("副?主任|医生|大夫|医师|护士|教授|院长|老师|先生|女士|小姐|阿姨|大爷|大妈|爷爷|奶奶")
 _RUN = re.compile("[A-Za-z0-9]+")
@@ -163,6 +164,8 @@ class Matcher:
                 if not _NAME_GAP.fullmatch(text, words[last - 1][1], words[last][0]):
                     break
                 parts = [word[2] for word in words[number : last + 1]]
+                if all(len(part) < 3 for part in parts) or _TITLE_WORD.fullmatch(value):  # "to be" is not Tobe
+                    continue
                 spellings = (
                     canonical(Kind.NAME, text[start : words[last][1]]),
                     "".join(parts),

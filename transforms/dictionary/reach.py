@@ -6,8 +6,10 @@ from medveil.schemas.findings import Reach
 from medveil.schemas.kinds import PEOPLE, Kind
 from medveil.transforms.fields import lexicon, shapes
 from medveil.transforms.fields.folding import has_han
+from medveil.transforms.fields.known_words import WordClass, known_words
 
 DOUBTFUL = 0.75  # a finding below this confidence must not poison the batch
+_LABELLED = 0.96  # only a field or a label gives this much
 _SHORTEST_CODE = 6
 _SHORTEST_UID = 12  # a shorter one may be a version, or the number of a section
 _REGIONS = frozenset(lexicon.ZH_REGIONS) | {state.lower() for state in lexicon.US_STATES}
@@ -23,6 +25,8 @@ def reach_of(kind: Kind, value: str, spelling: str, confidence: float) -> Reach:
         is_ambiguous = (
             value in _REGIONS or (len(value) < 4 and value.isascii()) or (is_one_word and lexicon.is_ordinary(value))
         )
+        if confidence < _LABELLED and is_one_word and _has_other_bearers(value):
+            return Reach.IN_CONTEXT
         return Reach.IN_CONTEXT if is_ambiguous or confidence < DOUBTFUL else Reach.EVERYWHERE
     if kind is Kind.UID:
         return Reach.EVERYWHERE if len(value) >= _SHORTEST_UID else Reach.IN_CONTEXT
@@ -41,3 +45,10 @@ def reach_of(kind: Kind, value: str, spelling: str, confidence: float) -> Reach:
     if value.isalpha() and (has_han(value) or lexicon.is_ordinary(value)):
         return Reach.NOWHERE
     return Reach.EVERYWHERE
+
+
+def _has_other_bearers(name: str) -> bool:
+    """In a large batch, someone is called Hamilton or 格雷, and so are a scale and the start of a disease."""
+    if name.isascii():
+        return known_words().class_of(name) is WordClass.PROPER
+    return len(name) == 2 and lexicon.surname_of(name) in ("", "阿")
