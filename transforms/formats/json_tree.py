@@ -96,7 +96,7 @@ def _validate(text: str, max_depth: int) -> None:
     at = 0
     try:
         while (space := _SPACE.match(text, at)) and space.end() < len(text):
-            _, at = _DECODER.raw_decode(text, space.end())
+            at = end_of_value(text, space.end())
     except RecursionError:
         raise _too_deep(max_depth) from None
     except json.JSONDecodeError as error:
@@ -108,3 +108,8 @@ def _validate(text: str, max_depth: int) -> None:
 
 def _too_deep(max_depth: int) -> Unreadable:
     return Unreadable(f"it is nested more than {max_depth} levels deep (nesting_levels under [limits])")
+
+
+def end_of_value(text: str, start: int) -> int:
+    """Check the value that begins at `start`, without building its numbers and objects."""
+    return _DECODER.raw_decode(text, start)[1]

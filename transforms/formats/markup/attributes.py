@@ -6,7 +6,7 @@ from medveil.schemas.kinds import IDENTIFIERS, QUASI, Kind
 from medveil.schemas.segments import Field, Form
 from medveil.transforms.fields.vocabulary import Vocabulary
 from medveil.transforms.formats.constrained import Values, as_xml_name, cell
-from medveil.transforms.formats.markup.html_tokens import BLOCK_TAGS, INLINE_TAGS, TEXT_IN_STYLE, Tag
+from medveil.transforms.formats.markup.html_tokens import KNOWN_TAGS, TEXT_IN_STYLE, Tag
 from medveil.transforms.formats.splicing import Piece
 
 ANCHOR = cell("ID", ascii_only=True)
@@ -22,7 +22,7 @@ _CONTACT = re.compile("(?i)(?:tel|fax|sms|mailto):[^?,;]+")
 
 def names_of(tag: Tag, values: Values) -> list[str]:
     """Return what may say, as a field's name would, what the element holds."""
-    own = [] if tag.name in INLINE_TAGS or tag.name in BLOCK_TAGS else [tag.name.rpartition(":")[2]]
+    own = [] if tag.name in KNOWN_TAGS else [tag.name.rpartition(":")[2]]
     attributes = {name: values.text(piece) for name, piece in tag.attributes if name in _NAMING or name == "class"}
     return [*own, *attributes.pop("class", "").split(), *attributes.values()]
 
@@ -53,7 +53,7 @@ def add_attributes(tag: Tag, text_before: str, values: Values, vocabulary: Vocab
             values.splicer.add(cell(name), values.part(piece, contact.end()))
         elif name in ("value", "content"):
             values.splicer.add(_field_of_value(tag, text_before, values, vocabulary) or cell(name), piece)
-        elif name.startswith("data-") or not name.isascii() or tag.name not in INLINE_TAGS | BLOCK_TAGS:
+        elif name.startswith("data-") or not name.isascii() or tag.name not in KNOWN_TAGS:
             values.splicer.add(Field(name.removeprefix("data-"), Form.CELL, tag.name), piece)
         else:
             values.splicer.add(cell(name), piece)

@@ -5,12 +5,11 @@ from typing import Any
 
 from medveil.transforms.formats.base import Context, Document, Format
 from medveil.transforms.formats.markup.declared import decode_markup
-from medveil.transforms.formats.markup.html_tokens import BLOCK_TAGS, INLINE_TAGS, Tag, tokenize
+from medveil.transforms.formats.markup.html_tokens import KNOWN_TAGS, Tag, tokenize
 from medveil.transforms.formats.markup.page import PageWalker
 from medveil.transforms.formats.splicing import SplicedDocument
 
 _START = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|meta|table|style|div)\b")
-_KNOWN_TAGS = INLINE_TAGS | BLOCK_TAGS
 
 
 class Html(Format):
@@ -26,7 +25,7 @@ class Html(Format):
         document = SplicedDocument(decode_markup(content, layout or context.settings.policy.encoding))
         tokens = list(tokenize(document.text.body))
         PageWalker(document.splicer, context.vocabulary).walk(tokens)
-        document.structure = hash(tuple(t[:2] for t in tokens if isinstance(t, Tag) and t.name in _KNOWN_TAGS))
+        document.structure = hash(tuple(t[:2] for t in tokens if isinstance(t, Tag) and t.name in KNOWN_TAGS))
         return document
 
 

@@ -21,7 +21,7 @@ BLOCK_TAGS = frozenset(
     " rp rt script section select source style summary svg table tbody td template textarea tfoot th thead title tr ul"
     " video paragraph list item footnote".split()
 )
-_KNOWN_TAGS = INLINE_TAGS | BLOCK_TAGS
+KNOWN_TAGS = INLINE_TAGS | BLOCK_TAGS
 
 _OPENING = re.compile(r"<(?:(?P<comment>!--)|(?P<aside>[!?])|(?P<slash>/?)(?P<name>[^\W\d][\w:.-]*+)(?=[\s/>]))")
 _REST_OF_TAG = re.compile(r"""(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?+)*+>""")
@@ -72,7 +72,7 @@ def tokenize(text: str) -> Iterator[Token]:
         name = (opening["name"] or "").lower()
         rest = _REST_OF_TAG.match(text, at) if name else None
         # <John Smith> and x<y are text to a reader, whatever they are to a browser.
-        if name and not (rest and (name in _KNOWN_TAGS or name in closed or ":" in name or '="' in rest[0])):
+        if name and not (rest and (name in KNOWN_TAGS or name in closed or ":" in name or '="' in rest[0])):
             continue
         yield Piece(shown, opening.start(), HTML_ESCAPING)
         if rest:

@@ -2,7 +2,6 @@
 
 import bisect
 import itertools
-import json
 import re
 import string
 from collections.abc import Iterator
@@ -10,8 +9,9 @@ from collections.abc import Iterator
 from medveil.transforms.formats.base import Format
 from medveil.transforms.formats.clinical.hl7 import HEADER, Hl7
 from medveil.transforms.formats.json_text import Json
+from medveil.transforms.formats.json_tree import end_of_value
 from medveil.transforms.formats.markup.html_text import Html
-from medveil.transforms.formats.markup.html_tokens import BLOCK_TAGS, INLINE_TAGS
+from medveil.transforms.formats.markup.html_tokens import KNOWN_TAGS
 from medveil.transforms.formats.markup.xml_text import Xml
 from medveil.transforms.formats.wrapped.escaped import ESCAPE, EscapedText, is_in_gbk
 
@@ -48,7 +48,7 @@ _ENCODED = re.compile(
     rf"|(?<!{_SIGN})(?={_SIGN}{{{_RUN}}})"
     rf"(?:(?:{_SIGN}{{60,}}+[ \t]*+\r?\n[ \t]*+(?={_SIGN}++={{0,2}}[ \t]*+(?:[\r\n\"'<]|\Z)))*+{_SIGN}++={{0,2}})"
 )
-_TAG_NAMES = "|".join(INLINE_TAGS | BLOCK_TAGS)
+_TAG_NAMES = "|".join(KNOWN_TAGS)
 _HTML = re.compile(rf"(?i)</[^\W\d][\w:.-]*+>|<(?:{_TAG_NAMES})(?:\s*+/?>|\s++[\w-]++=)")
 _HTML_START = re.compile(rf"(?i)<(?:!doctype html|(?:{_TAG_NAMES})[\s/>])")
 _DATA_TAGS = re.compile(r"<(?:data|item|list|content|output|code|label|title|time|form|address|section|table|header)\b")
@@ -58,7 +58,6 @@ _URL = re.compile(r"https?://[\w./?&=%#:~+-]*", re.A)
 _LONGEST_URL = 2000
 _MOST_FALSE_STARTS = 20
 _JSON, _XML, _PAGE, _HL7, _ESCAPED = Json(), Xml(), Html(), Hl7(), EscapedText()
-_DECODER = json.JSONDecoder(strict=False, parse_int=len, parse_float=len, object_pairs_hook=len)
 
 
 def suspects(values: list[str]) -> list[int]:
@@ -105,7 +104,7 @@ def json_in(text: str) -> Iterator[tuple[int, int]]:
     at = failures = 0
     while failures < _MOST_FALSE_STARTS and (start := _JSON_START.search(text, at)):
         try:
-            at = _DECODER.raw_decode(text, start.start())[1]
+            at = end_of_value(text, start.start())
             yield start.start(), at
         except (ValueError, RecursionError):
             at, failures = start.end(), failures + 1
