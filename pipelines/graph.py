@@ -2,20 +2,16 @@
 
 import apache_beam as beam
 
-from medveil.schemas.job import JobRef
 from medveil.transforms.deliver.stage import Deliver
 from medveil.transforms.detect.stage import Detect
 from medveil.transforms.dictionary.stage import BuildDictionary
 from medveil.transforms.inventory.stage import Inventory
+from medveil.transforms.job_stage import JobStage
 from medveil.transforms.pseudonyms.stage import AssignPseudonyms, ChooseLanguage
 from medveil.transforms.report.stage import WriteReport
 
 
-class Anonymize(beam.PTransform):
-    def __init__(self, ref: JobRef) -> None:
-        super().__init__()
-        self.ref = ref
-
+class Anonymize(JobStage):
     @beam.typehints.no_annotations
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
         inventory = begin | Inventory(self.ref)

@@ -21,6 +21,7 @@ from medveil.transforms.deliver.publishing import join_and_publish, publish, wit
 from medveil.transforms.deliver.rewriting import Staged, stage_pack
 from medveil.transforms.deliver.rivals import Claim, Standing, claim_for, neighbourhood, settle_rivals
 from medveil.transforms.dictionary.matcher import Matcher
+from medveil.transforms.job_stage import JobStage
 from medveil.transforms.pseudonyms.codes import Codes
 from medveil.transforms.records.ledger import read_deliveries
 from medveil.transforms.replace.editor import Editor
@@ -29,12 +30,8 @@ from medveil.transforms.workspace import open_workspace
 STANDING = "standing.avro"  # in the run's scratch: the earlier deliveries that are in the output
 
 
-class Deliver(beam.PTransform):
+class Deliver(JobStage):
     """`findings`, `dictionary`, `exceptions` and `language` in; `outcomes` and `hints` out."""
-
-    def __init__(self, ref: JobRef) -> None:
-        super().__init__()
-        self.ref = ref
 
     @beam.typehints.no_annotations
     def expand(self, inputs: dict[str, beam.PCollection]) -> dict[str, beam.PCollection]:

@@ -14,6 +14,7 @@ from medveil.schemas.sources import Part
 from medveil.transforms.detect.finder import Finder
 from medveil.transforms.dictionary.entries import EntryCollector
 from medveil.transforms.fields.folding import HAN
+from medveil.transforms.job_stage import JobStage
 from medveil.transforms.reading import OpenPart, explain, names_column
 from medveil.transforms.workspace import Workspace, open_workspace
 
@@ -54,12 +55,8 @@ def _read(part: Part, workspace: Workspace) -> tuple[PartFindings, list[Column]]
     return found, columns + document.columns
 
 
-class Detect(beam.PTransform):
+class Detect(JobStage):
     """Packs of parts in; their `findings`, the dictionary's `entries` and votes on the `language` out."""
-
-    def __init__(self, ref: JobRef) -> None:
-        super().__init__()
-        self.ref = ref
 
     @beam.typehints.no_annotations
     def expand(self, packs: beam.PCollection) -> dict[str, beam.PCollection]:

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from medveil.schemas.job import JobRef
 from medveil.transforms.dictionary.entries import merge, split_by, stored_entries
+from medveil.transforms.job_stage import JobStage
 from medveil.transforms.records.shards import read_shard
 from medveil.transforms.records.vault import mapping_shards
 from medveil.transforms.workspace import open_workspace
@@ -31,12 +32,8 @@ class MergeEntries(beam.CombineFn):
         return merge(tables)
 
 
-class BuildDictionary(beam.PTransform):
+class BuildDictionary(JobStage):
     """This run's entries in; the `dictionary` with those of earlier runs, and the codes that are `reserved`, out."""
-
-    def __init__(self, ref: JobRef) -> None:
-        super().__init__()
-        self.ref = ref
 
     @beam.typehints.no_annotations
     def expand(self, entries: beam.PCollection) -> dict[str, beam.PCollection]:

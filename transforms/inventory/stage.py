@@ -11,15 +11,12 @@ from medveil.transforms.inventory.discs import mark_discs
 from medveil.transforms.inventory.listing import list_files
 from medveil.transforms.inventory.packing import BATCH_WEIGHT, pack, split
 from medveil.transforms.inventory.unpacking import unpack
+from medveil.transforms.job_stage import JobStage
 from medveil.transforms.workspace import open_workspace
 
 
-class Inventory(beam.PTransform):
+class Inventory(JobStage):
     """Yields `packs` of parts, and the `hints` on what was passed over."""
-
-    def __init__(self, ref: JobRef) -> None:
-        super().__init__()
-        self.ref = ref
 
     @beam.typehints.no_annotations
     def expand(self, begin: beam.pvalue.PBegin) -> dict[str, beam.PCollection]:

@@ -8,6 +8,7 @@ from medveil.schemas.job import JobRef
 from medveil.schemas.kinds import Language
 from medveil.transforms.batches import by_shard, shard_of
 from medveil.transforms.dictionary.entries import split_by
+from medveil.transforms.job_stage import JobStage
 from medveil.transforms.pseudonyms.table import (
     SHARD_CHARACTERS,
     exceptions_of,
@@ -40,12 +41,8 @@ class GatherClaims(beam.CombineFn):
         return claims
 
 
-class AssignPseudonyms(beam.PTransform):
+class AssignPseudonyms(JobStage):
     """The dictionary in; the codes that do not follow from key and value out, once the vault holds them all."""
-
-    def __init__(self, ref: JobRef) -> None:
-        super().__init__()
-        self.ref = ref
 
     @beam.typehints.no_annotations
     def expand(self, inputs: dict[str, beam.PCollection]) -> beam.PCollection:
@@ -59,12 +56,8 @@ class AssignPseudonyms(beam.PTransform):
         )
 
 
-class ChooseLanguage(beam.PTransform):
+class ChooseLanguage(JobStage):
     """Votes in; the one language of the prefixes out."""
-
-    def __init__(self, ref: JobRef) -> None:
-        super().__init__()
-        self.ref = ref
 
     @beam.typehints.no_annotations
     def expand(self, votes: beam.PCollection) -> beam.PCollection:

@@ -6,17 +6,14 @@ import apache_beam as beam
 from medveil.schemas.job import JobRef
 from medveil.schemas.report import Hint, Outcome
 from medveil.transforms import storage
+from medveil.transforms.job_stage import JobStage
 from medveil.transforms.report.pages import render
 from medveil.transforms.report.summary import summarize
 from medveil.transforms.workspace import open_workspace
 
 
-class WriteReport(beam.PTransform):
+class WriteReport(JobStage):
     """`outcomes` and `hints` in; the run's report into the records folder."""
-
-    def __init__(self, ref: JobRef) -> None:
-        super().__init__()
-        self.ref = ref
 
     @beam.typehints.no_annotations
     def expand(self, inputs: dict[str, beam.PCollection]) -> beam.PCollection:
