@@ -35,10 +35,13 @@ def lay_out(grid: Grid, vocabulary: Vocabulary, table: str = "", header: Header 
     return _Analysis(grid, vocabulary, table).run(header)
 
 
-def lay_out_under(header: Header, grid: Grid, vocabulary: Vocabulary) -> Layout:
-    """Name every cell of a table whose schema gives the header. If that says nothing, a row may hold the true one."""
-    analysis = _Analysis(grid, vocabulary, "")
-    return analysis.run(header, is_certain=any(map(vocabulary.of_field, header.values())) or _has_item_column(header))
+def lay_out_under(header: Header, grid: Grid, vocabulary: Vocabulary, is_certain: bool) -> Layout:
+    """Name every cell of a table that starts under a header. Unless that is certain, a row may hold another."""
+    return _Analysis(grid, vocabulary, "").run(header, is_certain)
+
+
+def says_something(header: Header, vocabulary: Vocabulary) -> bool:
+    return any(map(vocabulary.of_field, header.values())) or _has_item_column(header)
 
 
 def headed(header: Header, is_sure: bool = True) -> Header:

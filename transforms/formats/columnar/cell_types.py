@@ -40,6 +40,7 @@ class CellType:
     filler: Any = ""  # for an emptied cell, where null is not allowed
     shown_filler: str | None = None  # where it is a value like any other, and so must not count as one that is left
     ascii_only = False
+    holds_words = True
     is_in_header = False  # its cells only refer to the schema's texts, which are edited there
     blobs: tuple[int, ...] = ()  # the values that cannot be checked
     stale: tuple[int, ...] = ()  # those that are stored anew even without an edit
@@ -81,6 +82,8 @@ class UuidText(CellType):
 class Opaque(CellType):
     """A truth value, a time of day or a duration, which only the settings can ask to be emptied."""
 
+    holds_words = False
+
     def __init__(self, storage: pa.DataType) -> None:
         super().__init__(storage)
         self.filler = False if pa.types.is_boolean(storage) else 0
@@ -96,6 +99,7 @@ class Opaque(CellType):
 
 
 class Number(CellType):
+    holds_words = False
     form = Form.NUMBER
 
     def __init__(self, storage: pa.DataType, declared: pa.DataType | None = None) -> None:
@@ -143,6 +147,7 @@ class Number(CellType):
 class Moment(CellType):
     """A date or a timestamp, in ticks since 1970. It is shown as its day, and moves by whole days."""
 
+    holds_words = False
     form = Form.DATE
     filler = _REDACTED_DAY
 
@@ -186,6 +191,7 @@ class Moment(CellType):
 class Month(CellType):
     """A count of months since January 1970."""
 
+    holds_words = False
     form = Form.DATE
     filler = (_REDACTED_DAY.year - _EPOCH.year) * 12
 

@@ -8,7 +8,7 @@ import numpy as np
 from medveil.schemas.kinds import Kind
 from medveil.schemas.segments import Field, Form
 from medveil.transforms.fields.grid import Grid, Header, Indices
-from medveil.transforms.fields.layout import headed, lay_out_under
+from medveil.transforms.fields.layout import headed, lay_out_under, says_something
 from medveil.transforms.fields.vocabulary import Vocabulary, names_a_value, names_an_item
 from medveil.transforms.formats.base import Context
 from medveil.transforms.formats.columnar.arrays import Place
@@ -31,7 +31,7 @@ class Named:
     field_picks: Indices
 
 
-Headers = dict[Place, Header]  # by level, where a row holds the true one
+Headers = dict[Place, Header]  # for each level in which a row may hold one
 
 
 def name_cells(leaves: list[Leaf], context: Context, carried: Headers) -> tuple[list[Named], Headers]:
@@ -84,7 +84,7 @@ def _name_by_keys(values: Named, keys: Named, key_cells: Indices, vocabulary: Vo
 
 
 def _name_as_table(columns: list[Named], vocabulary: Vocabulary, carried: Header | None) -> Header | None:
-    """Return the header that a row holds, if one does."""
+    """Return the last header in force, or None if no row can hold one."""
     if any(names_an_item(column.fields[0].name) for column in columns):  # a value is looked for after its item
         columns = sorted(columns, key=lambda column: names_a_value(column.fields[0].name))
     firsts = np.cumsum([0, *(len(column.texts) for column in columns)])
@@ -93,9 +93,9 @@ def _name_as_table(columns: list[Named], vocabulary: Vocabulary, carried: Header
     rows, numbers = np.nonzero(is_filled)
     grid = Grid(rows, numbers, picks[is_filled], [text for column in columns for text in column.texts])
     of_schema = {number: column.fields[0]._replace(position=number) for number, column in enumerate(columns)}
-    header = carried or headed(of_schema)
-    layout = lay_out_under(header, grid, vocabulary)
+    is_certain = says_something(of_schema, vocabulary) or not any(one.leaf.cell_type.holds_words for one in columns)
+    layout = lay_out_under(carried or headed(of_schema), grid, vocabulary, is_certain)
     picks[:], picks[is_filled] = 0, layout.picks
     for number, column in enumerate(columns):
         column.fields, column.field_picks = layout.fields, picks[:, number]
-    return layout.header if layout.header != header else None
+    return None if is_certain else layout.header

@@ -75,15 +75,15 @@ class Columnar(Container, Generic[Header]):
     def extract_rows(self, stream: BinaryIO, extent: Any, context: Context) -> bytes: ...
 
     def split(self, stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
-        """Where the schema's names say nothing, the first rows may hold the header, which later units need too."""
+        """Where the schema's names say nothing, any row may hold a header, which later units need too."""
         *stretches, last = self.split_by_size(stream, size, context)
         headers: Headers = {}
         has_met_rows = False
         for stretch in stretches:
-            yield _under(headers, stretch)
-            if not has_met_rows:
-                unit = self.read(self.extract_rows(stream, stretch.layout, context), context)
-                headers, has_met_rows = unit.headers, unit.has_rows
+            yield (headed := _under(headers, stretch))
+            if headers or not has_met_rows:
+                unit = self.read(self.extract(stream, headed.layout, context), context, headed.layout)
+                headers, has_met_rows = unit.headers, has_met_rows or unit.has_rows
         yield _under(headers, last)
 
     def extract(self, stream: BinaryIO, layout: Any, context: Context) -> bytes:

@@ -6,20 +6,27 @@ from support import NO_TAGGER, read_files, run
 from medveil.pipelines import restore
 from medveil.transforms.formats.columnar import units
 
-ROWS = [{"_c0": "住院号", "_c1": "结果"}, *({"_c0": str(7712045 + number), "_c1": "5.6"} for number in range(3000))]
-FILES = {
-    "a.parquet": (parquet(pa.Table.from_pylist(ROWS)), lambda content: table_of(content).to_pylist()),
-    "a.avro": (avro(record("Row", _c0="string", _c1="string"), ROWS), records_of),
+ADMISSIONS = [("住院号", "结果"), *((str(7712045 + number), "5.6") for number in range(3000))]
+ABOVE = {
+    "nothing": [],
+    "rows without a header": [("4.1", "5.6")] * 3000,
+    "another table": [("结果", "单位"), *[("4.1", "g/L")] * 3000],
+}
+FORMATS = {
+    "a.parquet": (lambda rows: parquet(pa.Table.from_pylist(rows)), lambda content: table_of(content).to_pylist()),
+    "a.avro": (lambda rows: avro(record("Row", _c0="string", _c1="string"), rows), records_of),
 }
 
 
-@pytest.mark.parametrize("name", FILES)
-def test_a_header_in_the_first_row_holds_in_every_unit(tmp_path, monkeypatch, name):
+@pytest.mark.parametrize("above", ABOVE)
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_header_in_a_row_holds_in_every_later_unit(tmp_path, monkeypatch, name, above):
     monkeypatch.setattr(units, "UNIT_BYTES", 10_000)
-    content, rows_of = FILES[name]
-    result = run(tmp_path, {name: content}, config=NO_TAGGER)
-    header, *rows = rows_of(read_files(result.output)[name])
-    assert header == ROWS[0] and [row["_c1"] for row in rows] == ["5.6"] * 3000
-    assert {row["_c0"] for row in rows}.isdisjoint(row["_c0"] for row in ROWS)
+    file_of, rows_of = FORMATS[name]
+    rows, first = [{"_c0": left, "_c1": right} for left, right in ABOVE[above] + ADMISSIONS], len(ABOVE[above]) + 1
+    result = run(tmp_path, {name: file_of(rows)}, config=NO_TAGGER)
+    delivered = rows_of(read_files(result.output)[name])
+    assert delivered[:first] == rows[:first] and [row["_c1"] for row in delivered[first:]] == ["5.6"] * 3000
+    assert {row["_c0"] for row in delivered[first:]}.isdisjoint(row["_c0"] for row in rows)
     restore(result.output, tmp_path / "back", records=result.records)
-    assert rows_of(read_files(tmp_path / "back")[name]) == ROWS
+    assert rows_of(read_files(tmp_path / "back")[name]) == rows
