@@ -7,7 +7,7 @@ import operator
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,6 +21,7 @@ T = TypeVar("T")
 SEPARATOR = "\n\0\n"
 _MOST_VALUES_ALIKE = 64
 _WORTH_AN_ARRAY = 1000
+_WORTH_COLUMNS, _WIDEST_RECORD = 16, 8
 
 
 class Joined:
@@ -47,17 +48,32 @@ class Joined:
 
 
 class Batch(list[T]):
-    """Beam pickles a plain list item by item. This crosses a barrier as one pickle, with each class named once."""
+    """Beam pickles a plain list item by item. This crosses a barrier as one pickle, and its records by column.
+
+    A record is a named or a short tuple, or a dataclass with slots.
+    """
 
     def __reduce__(self) -> tuple[Any, ...]:
-        kinds = set(map(type, self))
-        if len(kinds) == 1 and hasattr(kind := kinds.pop(), "_fields"):  # a named tuple's own way runs Python code
-            return _batch_of, (kind, list(map(tuple, cast(list[Iterable[Any]], self))))
+        items: list[Any] = self
+        if len(self) >= _WORTH_COLUMNS and len(kinds := set(map(type, self))) == 1:
+            if (kind := kinds.pop()) is tuple:
+                if 0 < len(items[0]) <= _WIDEST_RECORD and len(set(map(len, items))) == 1:
+                    return _from_columns, (kind, *map(Batch, zip(*items, strict=True)))
+            elif fields := getattr(kind, "_fields", ()) or _slots_of(kind):
+                return _from_columns, (kind, *(Batch(map(operator.attrgetter(name), self)) for name in fields))
         return Batch, (list(self),)
 
 
-def _batch_of(kind: type[Any], rows: list[tuple[Any, ...]]) -> Batch[Any]:
-    return Batch(map(tuple.__new__, itertools.repeat(kind), rows))
+def _slots_of(kind: type[Any]) -> tuple[str, ...]:
+    """Only if they are all that it has, and are its constructor's arguments."""
+    slots: tuple[str, ...] = vars(kind).get("__slots__", ())
+    return slots if slots == vars(kind).get("__match_args__") else ()
+
+
+def _from_columns(kind: type[Any], *columns: list[Any]) -> Batch[Any]:
+    if issubclass(kind, tuple):  # a named tuple's own way runs Python code
+        return Batch(map(tuple.__new__, itertools.repeat(kind), zip(*columns, strict=True)))
+    return Batch(map(kind, *columns))
 
 
 def likeness(column: Column) -> Hashable | None:

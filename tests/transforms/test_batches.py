@@ -105,6 +105,23 @@ def test_a_batch_survives_a_barrier():
     assert (type(again), again) == (Batch, batch)
 
 
+def test_long_batches_of_records_come_back_whole():
+    rng = random.Random(3)
+    makers = [
+        lambda: Part((str(rng.random()),), rng.randrange(9), layout=rng.choice([None, (1, 2)])),
+        lambda: Span(rng.randrange(9), 9, rng.choice(list(Kind)), Detector.RULE, 0.9),
+        lambda: (rng.choice(makers[:2])(), makers[0](), ()),
+        lambda: (makers[1](), [rng.random()]),
+        lambda: ("ragged",) * rng.randrange(3),
+        lambda: ("wide",) * 20,
+        lambda: rng.choice(makers[:6])(),
+    ]
+    for make in makers:
+        batch = Batch(make() for _ in range(40))
+        again = pickle.loads(pickle.dumps(batch))
+        assert (type(again), repr(again)) == (Batch, repr(batch))
+
+
 def test_the_ledger_has_the_digest_of_what_was_delivered(tmp_path):
     note = f"姓名：{NAME}\n".encode()
     result = run(tmp_path, {"a.txt": note, "b.txt.gz": gzip.compress(note), "c.txt": note * 9000}, config=NO_TAGGER)
