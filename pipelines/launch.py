@@ -44,6 +44,7 @@ def anonymize(
     think: bool | None = None,
     files: PathLike | Iterable[str] | None = None,
     prune: bool = False,
+    only_stopped: bool = False,
     workers: int | None = None,
     beam_options: Sequence[str] = (),
     on_progress: Callable[[Progress], None] | None = None,
@@ -53,6 +54,7 @@ def anonymize(
 
     `config` is a TOML file, or a mapping of the same shape. `blueprint` is a name, a JSON file or a mapping.
     `files` are the only ones to take from the input: their paths, or a text file with one a line.
+    `only_stopped` leaves the delivered out of the `files` that are returned, which spares a large job time and memory.
     `on_progress` and `on_notes` are called from another thread. The notes of the journal hold source paths.
     Raises `WrongCall` before anything is created, and `RunFailed` if the run as a whole cannot go on.
     A document that fails is no error: see the report's `files` and `exit_status`.
@@ -76,12 +78,13 @@ def anonymize(
         try:
             with ending_models(ref), watching(folder, ref, on_progress, on_notes), engine.started(_GRAPH):
                 from medveil.pipelines.graph import Anonymize  # while the workers import it too
+                from medveil.transforms.report.pages import parse
 
                 engine.run(Anonymize(ref))
         except WrongCall:  # the survey of the output refused it, before anything was written
             storage.remove_folder(folder.path("runs", ref.run_id))
             raise
-        return Report.model_validate_json(storage.read(folder.path("runs", ref.run_id, "report.json")))
+        return parse(storage.read(folder.path("runs", ref.run_id, "report.json")).decode(), only_stopped)
 
 
 def _prepare(

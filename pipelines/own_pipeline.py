@@ -20,7 +20,8 @@ from medveil.schemas.job import Job, JobRef
 from medveil.schemas.settings import load_settings
 from medveil.transforms import storage
 from medveil.transforms.dictionary.stage import ReadVault
-from medveil.transforms.elements.stage import Collections, ReportElements, Spool, Unspool, refuse
+from medveil.transforms.elements.stage import ReportElements, Spool, Unspool, refuse
+from medveil.transforms.job_stage import Collections
 from medveil.transforms.pseudonyms.stage import AssignPseudonyms, ChooseLanguage
 
 _ONLY_COLLECTION = "elements"

@@ -3,7 +3,8 @@
 import apache_beam as beam
 
 from medveil.schemas.job import JobRef
-from medveil.transforms.patients.link_stage import Collections, FollowLinks
+from medveil.transforms.job_stage import Collections
+from medveil.transforms.patients.link_stage import FollowLinks
 from medveil.transforms.patients.stage import FindNumbers, Reconsider, TieToPatients
 
 

@@ -48,6 +48,7 @@ def _run(arguments: argparse.Namespace) -> int:
             records=arguments.records,
             files=arguments.files,
             prune=arguments.prune,
+            only_stopped=not arguments.json,
             **job_options(arguments),
             on_progress=show,
         )

@@ -38,6 +38,7 @@ def _run(order: dict[str, Any], channel: TextIO) -> None:
     try:
         report = anonymize(
             **order,
+            only_stopped=True,
             on_progress=lambda progress: send("progress", dataclasses.asdict(progress)),
             on_notes=lambda notes: send("notes", notes),
         )

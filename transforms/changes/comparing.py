@@ -1,6 +1,7 @@
 """Compare the input with the deliveries that stand in the output."""
 
 import functools
+import operator
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from medveil.schemas.records import Delivery, moment_of
 from medveil.schemas.sources import Part
 from medveil.transforms.records.versions import source_version
 from medveil.transforms.workspace import Workspace
+
+_run_of = operator.attrgetter("run_id")
 
 
 class Kept(NamedTuple):
@@ -27,6 +30,7 @@ class Compared(NamedTuple):
     changed: list[Part]
     kept: list[Kept]
     gone: list[Kept]
+    stale: list[Delivery]  # their sources have changed, or have a later delivery
 
 
 def key_of(part: Part) -> str:
@@ -47,14 +51,15 @@ def compare(files: Iterable[tuple[str, Part]], standing: Iterable[Delivery], wor
     def kept(file: Part, delivery: Delivery) -> Kept:
         return Kept(file, delivery, checked_at(delivery.run_id))
 
-    compared = Compared([], [], [])
-    for source_id, file in sorted(files, key=lambda pair: pair[1].path):
+    compared = Compared([], [], [], [])
+    for source_id, file in files:
         # A run that was killed may have left an old name beside the new one.
-        last = max(by_source.pop(source_id, ()), key=lambda delivery: delivery.run_id, default=None)
-        if last and last.source_version == source_version(file, workspace) and last.run_id not in undone:
-            compared.kept.append(kept(file, last))
+        own = sorted(by_source.pop(source_id, ()), key=_run_of)
+        if own and own[-1].source_version == source_version(file, workspace) and own[-1].run_id not in undone:
+            compared.kept.append(kept(file, own.pop()))
         else:
             compared.changed.append(file)
+        compared.stale.extend(own)
     for deliveries in by_source.values():
         compared.gone.extend(kept(Part((one.path,), one.size, in_output=True), one) for one in deliveries)
     return compared

@@ -18,6 +18,7 @@ from medveil.transforms.dictionary.entries import Allowed, is_unsaved
 from medveil.transforms.dictionary.matcher import Matcher
 from medveil.transforms.overlaps import resolve_overlaps
 from medveil.transforms.reading import names_column, read_again, split_names
+from medveil.transforms.records.vault import run_of
 from medveil.transforms.review.rulings import spelling_of
 from medveil.transforms.workspace import Workspace
 
@@ -25,6 +26,14 @@ from medveil.transforms.workspace import Workspace
 def learnt_at(dictionary: pa.Table, run_id: str) -> pa.ChunkedArray:
     """Return for each value the moment of the run that found it, or that let it spread further."""
     return pc.if_else(is_unsaved(dictionary), moment_of(run_id), dictionary["saved_at"])
+
+
+def may_have_learnt(workspace: Workspace) -> bool:
+    """Tell whether the records may know something that the last run into this output did not."""
+    if workspace.decisions.rulings or workspace.ref.tells_patients_apart:
+        return True
+    last = max(workspace.job.finished_runs, default="")
+    return any(run_of(shard) > last for shard in workspace.earlier_shards("mappings-"))
 
 
 class Rechecker:

@@ -1,7 +1,7 @@
 import functools
 import pickle
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import apache_beam as beam
@@ -19,21 +19,20 @@ from medveil.transforms import storage
 from medveil.transforms.batches import Batch, by_shard, flat, in_batches, shard_of
 from medveil.transforms.changes.comparing import Kept, compare, key_of
 from medveil.transforms.changes.keeping import keep, set_aside
-from medveil.transforms.changes.rechecking import Rechecker, learnt_at
+from medveil.transforms.changes.rechecking import Rechecker, learnt_at, may_have_learnt
 from medveil.transforms.changes.survey import foreign_file, needs_a_record, recognize
 from medveil.transforms.deliver.joining import Finished
 from medveil.transforms.deliver.markers import is_marker
+from medveil.transforms.inventory.folders import Signs, with_signs
 from medveil.transforms.inventory.packing import BATCH_WEIGHT, pack
 from medveil.transforms.inventory.stage import CutIntoPacks
-from medveil.transforms.job_stage import JobStage, emits_batches
+from medveil.transforms.job_stage import Groups, JobStage, emits_batches
 from medveil.transforms.records.journal import Topic
 from medveil.transforms.records.ledger import read_deliveries
 from medveil.transforms.slices.stage import Narrow, built_from
 from medveil.transforms.workspace import open_workspace
 
 _ENTRIES_A_BATCH = 10_000
-
-Groups = dict[str, Iterable[list[Any]]]
 
 
 class Survey(JobStage):
@@ -54,10 +53,10 @@ class Survey(JobStage):
 
 
 class Compare(JobStage):
-    """The `files`, the `gaps` in their listing and the `standing` deliveries in.
+    """The `files`, `signs` and `gaps` of the listing, and the `standing` deliveries, in.
 
-    Out come the files that are `changed` or new, the deliveries that are `kept`, all that are still `standing`
-    once the output is pruned, and `hints`.
+    Out come the files that are `changed` or new, the deliveries that are `kept`, those that are `stale`, and `hints`.
+    `work` has one element, or none if no file can need any.
     """
 
     @beam.typehints.no_annotations
@@ -66,22 +65,26 @@ class Compare(JobStage):
             "files": inputs["files"] | "Key files" >> beam.FlatMap(_files_by_source, self.ref),
             "standing": inputs["standing"] | "Key deliveries" >> beam.FlatMap(_deliveries_by_source, self.ref.shards),
         }
+        sides = beam.pvalue.AsDict(inputs["signs"]), beam.pvalue.AsList(inputs["gaps"])
         compared = (
             by_source
             | beam.CoGroupByKey()
             | beam.Values()
-            | beam.FlatMap(_compare, self.ref, beam.pvalue.AsList(inputs["gaps"])).with_outputs(*_COMPARED)
+            | beam.FlatMap(_compare, self.ref, *sides).with_outputs(*_COMPARED)
         )
-        return {name: compared[name] for name in _COMPARED}
+        sizes = beam.pvalue.AsIter(compared.changed | "Count changed" >> beam.Map(len))
+        work = sizes.pvalue.pipeline | beam.Impulse() | "Any work" >> beam.FlatMap(_any_work, self.ref, sizes)
+        return {"work": work} | {name: compared[name] for name in _COMPARED}
 
 
-_COMPARED = "changed", "kept", "standing", "hints"
+_COMPARED = "changed", "kept", "stale", "hints"
 
 
 class Recheck(JobStage):
     """The `kept` deliveries and the `dictionary` in; the files to `redo` out.
 
-    The others come out as `finished` if they were searched, or else as `untouched`.
+    The others come out as `finished` if they were searched, or else as `untouched`. `doubted` are all the deliveries
+    that were searched.
     """
 
     @beam.typehints.no_annotations
@@ -89,7 +92,7 @@ class Recheck(JobStage):
         ref, kept = self.ref, inputs["kept"]
         newest = beam.pvalue.AsList(inputs["dictionary"] | "Newest values" >> beam.Map(_newest, ref))
         sorted_out = kept | "Not searched for them" >> beam.FlatMap(_due, ref, newest).with_outputs(
-            "files", "due", "finished"
+            "files", "due", "doubted", "finished"
         )
         packs = sorted_out.files | CutIntoPacks(ref, counts_files=False)
         narrowed = {"packs": packs["packs"] | beam.Map(_unsearched), "dictionary": inputs["dictionary"]} | Narrow(ref)
@@ -101,7 +104,12 @@ class Recheck(JobStage):
         decided = (
             by_file | beam.CoGroupByKey() | beam.Values() | beam.FlatMap(_decide, ref).with_outputs("redo", "finished")
         )
-        return {"redo": decided.redo, "finished": decided.finished, "untouched": sorted_out.finished}
+        return {
+            "redo": decided.redo,
+            "finished": decided.finished,
+            "untouched": sorted_out.finished,
+            "doubted": sorted_out.doubted,
+        }
 
 
 def _list_output(_: bytes, ref: JobRef) -> Iterator[Any]:
@@ -130,13 +138,16 @@ def _recognize(group: tuple[int, Groups], ref: JobRef) -> list[Delivery]:
     receipt, output = workspace.scratch("receipts", f"standing-{shard}"), workspace.job.output
     standing = Batch[Delivery]()
     if storage.exists(receipt):
-        return Batch(pickle.loads(workspace.records.read(receipt)))
+        run_by_path = pickle.loads(workspace.records.read(receipt))
+        return Batch(
+            {one.path: one for one in flat(groups["ledger"]) if run_by_path.get(one.path) == one.run_id}.values()
+        )
     for delivery in recognize(flat(groups["files"]), flat(groups["ledger"]), output):
         if delivery is None:
             raise foreign_file(output, ref.records)
         if delivery.run_id != ref.run_id:
             standing.append(delivery)
-    workspace.records.write(receipt, pickle.dumps(standing), durable=False)
+    workspace.records.write(receipt, pickle.dumps({one.path: one.run_id for one in standing}), durable=False)
     return standing
 
 
@@ -152,20 +163,25 @@ def _deliveries_by_source(standing: list[Delivery], shards: int) -> Iterator[tup
     return by_shard(((old.source_id, old) for old in standing), shards)
 
 
-def _compare(groups: Groups, ref: JobRef, gaps: list[bool]) -> Iterator[TaggedOutput]:
-    workspace, standing, hints = open_workspace(ref), list(flat(groups["standing"])), Counter[Hint]()
-    changed, kept, gone = compare(flat(groups["files"]), standing, workspace)
+def _compare(groups: Groups, ref: JobRef, signs: Mapping[str, Signs], gaps: list[bool]) -> Iterator[TaggedOutput]:
+    workspace, hints = open_workspace(ref), Counter[Hint]()
+    files = ((source_id, with_signs(file, signs) if signs else file) for source_id, file in flat(groups["files"]))
+    changed, kept, gone, stale = compare(files, flat(groups["standing"]), workspace)
     if workspace.job.prune and any(gaps):
         hints[Hint.NOT_PRUNED] = len(gone)
     elif workspace.job.prune:
         pruned = {one.delivery.path for one in gone}
         for path in pruned:
             storage.remove(workspace.job.output, path)
-        hints[Hint.PRUNED], standing, gone = len(pruned), [old for old in standing if old.path not in pruned], []
-    yield from (TaggedOutput("changed", batch) for batch in pack(changed, BATCH_WEIGHT))
+        hints[Hint.PRUNED], gone = len(pruned), []
+    yield from (TaggedOutput("changed", batch) for batch in pack(sorted(changed, key=key_of), BATCH_WEIGHT))
     yield from (TaggedOutput("kept", batch) for batch in in_batches(kept + gone, _ENTRIES_A_BATCH))
-    yield TaggedOutput("standing", Batch(standing))
+    yield TaggedOutput("stale", Batch(stale))
     yield TaggedOutput("hints", hints)
+
+
+def _any_work(start: bytes, ref: JobRef, changed: Iterable[int]) -> list[bytes]:
+    return [start] if any(changed) or may_have_learnt(open_workspace(ref)) else []
 
 
 def _newest(dictionary: pa.Table, ref: JobRef) -> int:
@@ -175,8 +191,11 @@ def _newest(dictionary: pa.Table, ref: JobRef) -> int:
 def _due(kept: list[Kept], ref: JobRef, moments: list[int]) -> Iterator[TaggedOutput]:
     newest = max(moments, default=0)
     due = [one for one in kept if one.checked < newest]
-    yield from (TaggedOutput("files", batch) for batch in pack((one.file for one in due), BATCH_WEIGHT))
+    yield from (
+        TaggedOutput("files", batch) for batch in pack(sorted((one.file for one in due), key=key_of), BATCH_WEIGHT)
+    )
     yield from (TaggedOutput("due", pair) for pair in by_shard(((one.key, one) for one in due), ref.shards))
+    yield TaggedOutput("doubted", Batch(one.delivery for one in due))
     yield from _as_finished([keep(one) for one in kept if one.checked >= newest], ref)
 
 

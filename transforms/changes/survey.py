@@ -1,5 +1,6 @@
 """Recognize the files in the output."""
 
+import operator
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -24,7 +25,7 @@ def foreign_file(output: str, records: str) -> WrongCall:
 def recognize(entries: Iterable[storage.Entry], ledger: Iterable[Delivery], output: str) -> Iterator[Delivery | None]:
     """Yield the latest delivery that each file is. Content decides, so an output may be moved or copied."""
     by_path: dict[str, list[Delivery]] = defaultdict(list)
-    for delivery in sorted(ledger, key=lambda delivery: delivery.run_id, reverse=True):
+    for delivery in sorted(ledger, key=operator.attrgetter("run_id"), reverse=True):
         by_path[delivery.path].append(delivery)
     for entry in entries:
         candidates = [one for one in by_path.get(entry.path, ()) if one.size == entry.size and not entry.problem]

@@ -20,7 +20,7 @@ from medveil.transforms.deliver.rewriting import Staged, stage_pack
 from medveil.transforms.deliver.rivals import Claim, Step, neighbourhood, settle_rivals, standing_steps, steps_for
 from medveil.transforms.dictionary.matcher import Matcher
 from medveil.transforms.inventory.folders import link_key
-from medveil.transforms.job_stage import JobStage, emits_batches
+from medveil.transforms.job_stage import Groups, JobStage, all_in, emits_batches, named
 from medveil.transforms.pseudonyms.codes import Codes
 from medveil.transforms.records.journal import Topic
 from medveil.transforms.replace.day_orders import DayOrders
@@ -29,14 +29,14 @@ from medveil.transforms.slices.stage import Narrow, built_from
 from medveil.transforms.workspace import open_workspace
 
 Tables = Iterable[pa.Table]
-Groups = dict[str, Iterable[list[Any]]]
+Standing = list[Finished] | list[Delivery]
 
 
 class Deliver(JobStage):
     """`findings`, `dictionary`, `exceptions` and `language` in; batches of finished files out.
 
-    A later run also gives the deliveries that are `standing`, and the files that stay as they are, under names that
-    start with `kept`. A Flatten of those would be one more barrier.
+    A later run also gives whether there is `work`, and collections under names that start with `standing` (all the
+    deliveries in the output) or `kept` (the files that stay as they are). A Flatten of those would be one more barrier.
     """
 
     @beam.typehints.no_annotations
@@ -45,8 +45,9 @@ class Deliver(JobStage):
         findings, tools = packs_and_tools(inputs, ref)
 
         by_name = {"claims": findings | "Name" >> beam.FlatMap(_claim_paths, ref, **tools)}
-        if ref.is_later_run:
-            by_name["standing"] = inputs["standing"] | "Keep names" >> beam.FlatMap(_standing_names, ref.shards)
+        for name, own in named(inputs, "standing").items():
+            work = beam.pvalue.AsList(inputs["work"])
+            by_name[name] = own | f"Keep names: {name}" >> beam.FlatMap(_standing_names, ref.shards, work)
         renamed = by_name | "By name" >> beam.CoGroupByKey() | "Settle rivals" >> beam.FlatMapTuple(_settle)
 
         staged = findings | "Rewrite" >> beam.FlatMap(
@@ -54,22 +55,26 @@ class Deliver(JobStage):
         ).with_outputs("parts", "lists", main="files")
         whole = staged.files | "Publish" >> beam.Map(_publish, ref)
         joined = staged.parts | "By file" >> beam.GroupByKey() | "Join and publish" >> beam.Map(_join, ref)
-        listed = {"whole": whole, "joined": joined} | {name: inputs[name] for name in inputs if name.startswith("kept")}
+        listed = {"whole": whole, "joined": joined} | named(inputs, "kept")
 
         on_discs = {name: own | f"On discs: {name}" >> beam.FlatMap(_paths_on_discs) for name, own in listed.items()}
         by_disc = {"lists": staged.lists, **on_discs} | "By disc" >> beam.CoGroupByKey() | beam.Values()
         lists = by_disc | "Link and publish" >> beam.Map(_link, ref)
-        return [*listed.values(), lists] | "All files" >> beam.Flatten()
+        return (whole, joined, lists) | "All files" >> beam.Flatten()
 
 
 class Withdraw(JobStage):
-    """The `finished` files and the deliveries `standing` in; hints out, once the output is rid of the old."""
+    """Collections of `finished` files, and of deliveries that are `in doubt`, under names that start so, in.
+
+    Hints out, once the output is rid of those that none of the files is.
+    """
 
     @beam.typehints.no_annotations
     def expand(self, inputs: dict[str, beam.PCollection]) -> beam.PCollection:
         by_source = {
-            "now": inputs["finished"] | "Key finished" >> beam.FlatMap(_paths_now, self.ref.shards),
-            "before": inputs["standing"] | "Key standing" >> beam.FlatMap(_paths_by_source, self.ref.shards),
+            name: own | f"Key {name}" >> beam.FlatMap(key, self.ref.shards)
+            for start, key in (("finished", _paths_now), ("in doubt", _paths_by_source))
+            for name, own in named(inputs, start).items()
         }
         return by_source | beam.CoGroupByKey() | beam.Values() | beam.Map(_withdraw, self.ref)
 
@@ -133,13 +138,13 @@ def _claim_paths(pack: list[PartFindings], ref: JobRef, **tools: Any) -> Iterato
 
 
 @emits_batches
-def _standing_names(standing: list[Delivery], shards: int) -> Iterator[tuple[int, list[Step]]]:
-    steps = {step for old in standing for step in standing_steps(old.path, old.owners)}
+def _standing_names(standing: Standing, shards: int, work: list[bytes]) -> Iterator[tuple[int, list[Step]]]:
+    steps = {step for old in standing for step in standing_steps(old.path, old.owners)} if work else ()
     return by_shard(((neighbourhood(step), step) for step in steps), shards)
 
 
 def _settle(_: int, groups: Groups) -> Iterable[tuple[Step, str]]:
-    return list(settle_rivals(flat(groups["claims"]), flat(groups.get("standing", ()))).items())
+    return list(settle_rivals(flat(groups["claims"]), all_in(groups, "standing")).items())
 
 
 def _stage(pack: list[PartFindings], ref: JobRef, renamed: dict[Step, str], **tools: Any) -> Iterator[Any]:
@@ -197,11 +202,11 @@ def _paths_now(files: list[Finished], shards: int) -> Iterator[tuple[int, list[t
 
 
 @emits_batches
-def _paths_by_source(batch: list[Finished] | list[Delivery], shards: int) -> Iterator[tuple[int, list[Any]]]:
+def _paths_by_source(batch: Standing, shards: int) -> Iterator[tuple[int, list[Any]]]:
     return by_shard(((one.source_id, (one.source_id, one.path)) for one in batch), shards)
 
 
 @beam.typehints.no_annotations
 def _withdraw(groups: Groups, ref: JobRef) -> Counter[Hint]:
-    withdrawn = withdraw(flat(groups["before"]), flat(groups["now"]), open_workspace(ref).job.output)
+    withdrawn = withdraw(all_in(groups, "in doubt"), all_in(groups, "finished"), open_workspace(ref).job.output)
     return Counter({Hint.WITHDRAWN: withdrawn})

@@ -6,10 +6,10 @@ import pyarrow as pa
 
 from medveil.schemas.job import JobRef
 from medveil.schemas.records import moment_of
-from medveil.transforms import storage
 from medveil.transforms.dictionary.entries import merge, split_by, stored_entries
 from medveil.transforms.job_stage import JobStage
 from medveil.transforms.records.shards import read_shard
+from medveil.transforms.records.vault import run_of
 from medveil.transforms.review.rulings import ruled_entries
 from medveil.transforms.review.store import decisions_path
 from medveil.transforms.workspace import open_workspace
@@ -50,13 +50,15 @@ class MergeDictionaries(JobStage):
 
 
 class ReadVault(JobStage):
-    """Yields the `entries` of earlier runs and of the steward's decisions, and the codes that are `reserved`."""
+    """Yields the `entries` of earlier runs and of the steward's decisions, and the codes that are `reserved`.
+
+    Applied to a collection, it reads only if that has its one element.
+    """
 
     @beam.typehints.no_annotations
-    def expand(self, begin: beam.pvalue.PBegin) -> dict[str, beam.PCollection]:
+    def expand(self, begin: beam.pvalue.PBegin | beam.PCollection) -> dict[str, beam.PCollection]:
         stored = (
-            begin
-            | beam.Impulse()
+            (begin if isinstance(begin, beam.PCollection) else begin | beam.Impulse())
             | "List the vault" >> beam.FlatMap(_list_vault, self.ref)
             | beam.Reshuffle()
             | "Read the vault" >> beam.FlatMap(_read_vault, self.ref).with_outputs("reserved", main="entries")
@@ -77,14 +79,10 @@ def _read_vault(path: str, ref: JobRef) -> Iterator[Any]:
         yield ruled_entries(workspace.decisions, workspace.settings)
         return
     rows = read_shard(workspace.records, path)
-    table = stored_entries(rows, workspace.settings, moment_of(_run_of(path)))
+    table = stored_entries(rows, workspace.settings, moment_of(run_of(path)))
     yield table
     others = [row["code"] for row, code in zip(rows, table["code"].to_pylist(), strict=True) if code is None]
     yield beam.pvalue.TaggedOutput("reserved", others)
-
-
-def _run_of(shard: str) -> str:
-    return storage.split(storage.split(shard)[0])[1]
 
 
 def _key_by_value(table: pa.Table, shards: int) -> Iterator[tuple[int, pa.Table]]:

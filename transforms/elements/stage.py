@@ -16,12 +16,11 @@ from medveil.transforms.deliver.rewriting import stage_pack
 from medveil.transforms.deliver.stage import editor_for, packs_and_tools
 from medveil.transforms.elements.spooling import Spelt, Stopped, collection_of, spell, spool, stopped_by, take_out
 from medveil.transforms.inventory.packing import PACK_WEIGHT
-from medveil.transforms.job_stage import JobStage
+from medveil.transforms.job_stage import Collections, JobStage
 from medveil.transforms.report.stage import save_report
 from medveil.transforms.report.totals import Totals
 from medveil.transforms.workspace import open_workspace
 
-Collections = dict[str, beam.PCollection]
 Counted = tuple[Outcome, int]  # with the number of elements that ended so
 
 _SMALLEST_WEIGHT = 50

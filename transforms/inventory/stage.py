@@ -13,27 +13,33 @@ from medveil.transforms.inventory.folders import Signs, with_signs
 from medveil.transforms.inventory.listing import Listing
 from medveil.transforms.inventory.packing import BATCH_WEIGHT, pack, split
 from medveil.transforms.inventory.unpacking import unpack
-from medveil.transforms.job_stage import JobStage, emits_batches
+from medveil.transforms.job_stage import Collections, JobStage, emits_batches
 from medveil.transforms.records.journal import Topic
 from medveil.transforms.workspace import open_workspace
 
 
-class ListFiles(JobStage):
-    """Yields batches of `files`, the `hints` on what was passed over, and whether the listing has `gaps`."""
+class WalkInput(JobStage):
+    """Yields batches of `files`, their folders' `signs`, `hints` on what was passed over, and if there are `gaps`."""
 
     @beam.typehints.no_annotations
-    def expand(self, begin: beam.pvalue.PBegin) -> dict[str, beam.PCollection]:
-        listed = (
-            begin
-            | beam.Impulse()
-            | "List" >> beam.FlatMap(_list, self.ref).with_outputs("signs", "hints", "gaps", main="files")
-        )
+    def expand(self, begin: beam.pvalue.PBegin) -> Collections:
+        names = "signs", "hints", "gaps"
+        listed = begin | beam.Impulse() | "List" >> beam.FlatMap(_list, self.ref).with_outputs(*names, main="files")
+        return {name: listed[name] for name in ("files", *names)}
+
+
+class ListFiles(JobStage):
+    """Yields batches of `files`, shared out and with their signs, and the `hints` on what was passed over."""
+
+    @beam.typehints.no_annotations
+    def expand(self, begin: beam.pvalue.PBegin) -> Collections:
+        listed = begin | WalkInput(self.ref)
         files = (
-            listed.files
+            listed["files"]
             | "Share out files" >> beam.Reshuffle()
-            | "Mark discs and partitions" >> beam.Map(_with_signs, beam.pvalue.AsDict(listed.signs))
+            | "Mark discs and partitions" >> beam.Map(_with_signs, beam.pvalue.AsDict(listed["signs"]))
         )
-        return {"files": files, "hints": listed.hints, "gaps": listed.gaps}
+        return {"files": files, "hints": listed["hints"]}
 
 
 class CutIntoPacks(JobStage):

@@ -21,14 +21,13 @@ from medveil.schemas.model import RoundUsage, by_round
 from medveil.transforms.batches import by_shard
 from medveil.transforms.dictionary.entries import merge
 from medveil.transforms.dictionary.matcher import Matcher
-from medveil.transforms.job_stage import JobStage
+from medveil.transforms.job_stage import Collections, JobStage
 from medveil.transforms.model.handler import Errand, SegmentHandler
 from medveil.transforms.model.readings import Reading, Round
 from medveil.transforms.model.session import session_of
 from medveil.transforms.slices.stage import Narrow, built_from
 from medveil.transforms.workspace import open_workspace
 
-Collections = dict[str, beam.PCollection]
 Tables = Iterable[pa.Table]
 Pack = list[PartFindings]
 Offer = tuple[str, list[tuple[int, bytes]]]  # a scratch file, and some of its keys with their places in it

@@ -10,14 +10,11 @@ from medveil.schemas.job import JobRef
 from medveil.schemas.patients import Link
 from medveil.schemas.report import Hint
 from medveil.transforms.batches import shard_of
-from medveil.transforms.job_stage import JobStage
+from medveil.transforms.job_stage import Collections, Groups, JobStage
 from medveil.transforms.patients import spaces, stored
 from medveil.transforms.patients.links import Shard, first_claims, home_of
 from medveil.transforms.patients.parcels import all_in, opened, parcels_by_shard, sealed
 from medveil.transforms.workspace import open_workspace
-
-Groups = dict[str, Iterable[Any]]
-Collections = dict[str, beam.PCollection]
 
 # Beam has no loops. Each round follows one more link; before some, the standards' numbers that are left become keys.
 ROUNDS = (None, None, None, spaces.STANDARD_PATIENT, spaces.FHIR_PATIENT, None)

@@ -9,9 +9,9 @@ from medveil.schemas.findings import PartFindings
 from medveil.schemas.job import JobRef
 from medveil.transforms.batches import by_shard, flat
 from medveil.transforms.inventory.packing import BATCH_WEIGHT, pack
-from medveil.transforms.job_stage import JobStage
+from medveil.transforms.job_stage import Collections, Groups, JobStage
 from medveil.transforms.patients import stored
-from medveil.transforms.patients.link_stage import Collections, Groups, links_by_home, shard_in, vault_files
+from medveil.transforms.patients.link_stage import links_by_home, shard_in, vault_files
 from medveil.transforms.patients.links import links_of
 from medveil.transforms.patients.parcels import all_in, opened, parcels_by_shard, sealed
 from medveil.transforms.patients.reconsidering import Outdated, outdated_by, reconsider

@@ -9,12 +9,17 @@ import pyarrow as pa
 
 from medveil.schemas.records import EDITS_SCHEMA, MAPPING_SCHEMA, Reversal
 from medveil.schemas.sources import Part
+from medveil.transforms import storage
 from medveil.transforms.records.folder import RecordsFolder
 from medveil.transforms.records.shards import Row, read_shard, write_shard, write_table
 
 
 def mapping_shards(records: RecordsFolder) -> list[str]:
     return records.shards("vault", "mappings-")
+
+
+def run_of(shard: str) -> str:
+    return storage.split(storage.split(shard)[0])[1]
 
 
 def write_mappings(records: RecordsFolder, run_id: str, shard: int, rows: pa.Table) -> None:

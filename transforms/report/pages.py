@@ -8,6 +8,7 @@ from medveil.schemas.report import FileEntry, Report
 from medveil.transforms.report.totals import Line
 
 _MOST_FILES = 2000  # report.json lists them all
+_FILES = ',\n "files": ['
 
 
 def _markdown_text(value: object) -> str:
@@ -31,4 +32,13 @@ def render(report: Report, files: list[Line]) -> dict[str, str]:
     pages = {name: environment.get_template(name).render(values) for name in ("report.md", "report.html")}
     rest = report.model_dump_json(indent=1, exclude={"files"}).removesuffix("\n}")
     lines = ",".join(f"\n  {text}" for _, _, text in files)
-    return {**pages, "report.json": f'{rest},\n "files": [{lines}\n ]\n}}'}
+    return {**pages, "report.json": f"{rest}{_FILES}{lines}\n ]\n}}"}
+
+
+def parse(page: str, only_stopped: bool) -> Report:
+    """Read `report.json` as `render` wrote it, with a line for each file."""
+    if only_stopped:
+        rest, _, lines = page.partition(_FILES)
+        stopped = (line.removesuffix(",") for line in lines.split("\n")[1:-2] if '"status":"delivered"' not in line)
+        page = f"{rest}{_FILES}{','.join(stopped)}]}}"
+    return Report.model_validate_json(page)

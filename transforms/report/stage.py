@@ -1,7 +1,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import NamedTuple
 
 import apache_beam as beam
 
@@ -12,7 +12,7 @@ from medveil.transforms import storage
 from medveil.transforms.batches import by_shard, flat, shard_of
 from medveil.transforms.deliver.joining import Finished
 from medveil.transforms.deliver.markers import Vote, settle_markers, votes_of
-from medveil.transforms.job_stage import JobStage, emits_batches
+from medveil.transforms.job_stage import Groups, JobStage, emits_batches, named
 from medveil.transforms.report.manifest import Announced, changes_since, manifest_files, read_manifest, spell_manifest
 from medveil.transforms.report.pages import render
 from medveil.transforms.report.summary import summarize
@@ -24,19 +24,17 @@ _EMPTY = 0, hashlib.sha256().hexdigest()
 
 
 class WriteReport(JobStage):
-    """The `finished` files, `hints`, a model's `usage` and, of a later run, the output's `markers` in.
+    """Collections of `finished` files under names that start so, `hints`, a model's `usage` and, of a later run, the
+    output's `markers` in.
 
     Writes the new markers, and the run's manifest and report.
     """
 
     @beam.typehints.no_annotations
     def expand(self, inputs: dict[str, beam.PCollection]) -> beam.PCollection:
-        ref, finished = self.ref, inputs["finished"]
-        start = finished.pipeline | beam.Impulse()
+        ref, start = self.ref, inputs["hints"].pipeline | beam.Impulse()
         by_path = {
-            "counts": finished | "Count" >> beam.FlatMap(_count, ref),
-            "files": finished | "Key files" >> beam.FlatMap(_files_by_path, ref.shards),
-            "votes": finished | "Vote on markers" >> beam.FlatMap(_votes_by_path, ref.shards),
+            name: own | f"Count {name}" >> beam.FlatMap(_count, ref) for name, own in named(inputs, "finished").items()
         }
         if ref.is_later_run:
             by_path["markers"] = inputs["markers"] | "Key markers" >> beam.FlatMap(_markers_by_path, ref.shards)
@@ -52,24 +50,24 @@ class WriteReport(JobStage):
         return start | "Write" >> beam.Map(_write, ref, *sides)
 
 
+class _Share(NamedTuple):
+    """What one shard gets of a batch of files."""
+
+    totals: Totals | None
+    files: list[tuple[str, int, str]]
+    votes: list[tuple[str, Vote]]
+
+
 @emits_batches
-def _count(files: list[Finished], ref: JobRef) -> Iterator[tuple[int, Totals]]:
-    totals = Totals()
+def _count(files: list[Finished], ref: JobRef) -> Iterator[tuple[int, _Share]]:
+    totals, deliveries = Totals(), (one.delivery for one in files if one.delivery)
     for finished in files:
         totals.count(finished, ref.run_id)
-    if files:
-        yield shard_of(files[0].source_id, ref.shards), totals
-
-
-@emits_batches
-def _files_by_path(files: list[Finished], shards: int) -> Iterator[tuple[int, list[tuple[str, int, str]]]]:
-    deliveries = (one.delivery for one in files if one.delivery)
-    return by_shard(((one.path, (one.path, one.size, one.sha256.hex())) for one in deliveries), shards)
-
-
-@emits_batches
-def _votes_by_path(files: list[Finished], shards: int) -> Iterator[tuple[int, list[tuple[str, Vote]]]]:
-    return by_shard(((pair[0], pair) for pair in votes_of(files)), shards)
+    sums = {shard_of(first.source_id, ref.shards): totals for first in files[:1]}
+    listed = dict(by_shard(((one.path, (one.path, one.size, one.sha256.hex())) for one in deliveries), ref.shards))
+    votes = dict(by_shard(((pair[0], pair) for pair in votes_of(files)), ref.shards))
+    for shard in {*sums, *listed, *votes}:
+        yield shard, _Share(sums.get(shard), listed.get(shard, []), votes.get(shard, []))
 
 
 def _markers_by_path(markers: list[str], shards: int) -> Iterator[tuple[int, list[tuple[str, Vote]]]]:
@@ -86,13 +84,15 @@ def _read_manifest(listed: tuple[str, str], shards: int) -> Iterator[tuple[int, 
     return by_shard(((change.path, change) for change in read_manifest(*listed)), shards)
 
 
-def _sum_up(group: tuple[int, dict[str, Iterable[Any]]], ref: JobRef, _hints: object) -> tuple[int, Totals]:
+def _sum_up(group: tuple[int, Groups], ref: JobRef, _hints: object) -> tuple[int, Totals]:
     shard, groups = group
     workspace, totals = open_workspace(ref), Totals()
-    markers = settle_markers(flat([*groups["votes"], *groups.get("markers", ())]), workspace.job.output)
-    now = {path: (size, digest) for path, size, digest in flat(groups["files"])}
+    shares: list[_Share] = list(flat(named(groups, "finished").values()))
+    votes = flat([*(share.votes for share in shares), *groups.get("markers", ())])
+    markers = settle_markers(votes, workspace.job.output)
+    now = {path: (size, digest) for share in shares for path, size, digest in share.files}
     totals.count_changes(changes_since(flat(groups.get("announced", ())), now | dict.fromkeys(markers, _EMPTY)))
-    for counts in groups["counts"]:
+    for counts in filter(None, (share.totals for share in shares)):
         totals.add(counts)
     for status, count in totals.statuses.items():
         beam.metrics.Metrics.counter("medveil", f"documents_{status}").inc(count)

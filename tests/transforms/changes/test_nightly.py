@@ -8,7 +8,9 @@ from support import NAME, NO_TAGGER, NOTE, PHONE, marks, read_files, run, shows
 
 from medveil.pipelines import anonymize
 from medveil.schemas.errors import RunFailed, WrongCall
+from medveil.transforms.deliver import stage as deliver_stage
 from medveil.transforms.detect import stage as detect_stage
+from medveil.transforms.dictionary import stage as dictionary_stage
 from medveil.transforms.report import stage as report_stage
 
 LOGIN = "torvalen"
@@ -141,6 +143,40 @@ def test_what_a_broken_run_learnt_and_delivered_is_not_lost(tmp_path, monkeypatc
     done = night(tmp_path, {})
     assert done.searched == set()
     assert manifest(done) == {"n.txt": "added", "mention.txt": "changed"}
+
+
+def test_an_idle_night_reads_the_vault_only_if_another_run_added_to_it(tmp_path, monkeypatch):
+    night(tmp_path, {"mention.txt": f"见 {LOGIN} 的结果", "n.txt": NOTE})
+    with monkeypatch.context() as patch:
+        patch.setattr(dictionary_stage, "read_shard", None)
+        assert night(tmp_path, {}).report.documents_unchanged == 2
+    (tmp_path / "users.csv").write_text(f"USER_ID\n{LOGIN}\n")
+    anonymize(tmp_path / "users.csv", tmp_path / "other", config=NO_TAGGER)
+    done = night(tmp_path, {})
+    assert done.searched == {"mention.txt"} and LOGIN not in done.text("mention.txt")
+
+
+def test_an_idle_night_withdraws_the_old_name_that_a_broken_run_left(tmp_path, monkeypatch):
+    night(tmp_path, {f"{LOGIN}.txt": "无特殊"})
+    with monkeypatch.context() as patch, pytest.raises(RunFailed):
+        patch.setattr(deliver_stage, "withdraw", None)
+        night(tmp_path, {"users.csv": f"USER_ID\n{LOGIN}\n"})
+    assert len(read_files(tmp_path / "out")) == 3
+    done = night(tmp_path, {})
+    assert done.searched == set() and len(done.files) == 2 and f"{LOGIN}.txt" not in done.files
+
+
+def test_an_untouched_delivery_keeps_its_name_from_a_new_file(tmp_path):
+    config = NO_TAGGER | {"identifiers": {"phone": "redact"}}
+    ((name, content),) = night(tmp_path, {"13800138001.txt": "初诊"}, config=config).files.items()
+    done = night(tmp_path, {name: "复诊"}, config=config)
+    assert done.searched == {name} and len(done.files) == 2 and done.files[name] == content
+
+
+@pytest.mark.parametrize("stopped", [[], ["a.json"], ["a.json", "z.json"]])
+def test_a_caller_may_ask_for_only_the_stopped_files(tmp_path, stopped):
+    done = night(tmp_path, {"m.txt": "初诊", "n.txt": "复诊", **dict.fromkeys(stopped, "{")}, only_stopped=True)
+    assert [entry.path for entry in done.report.files] == stopped and done.report.documents_output == 2
 
 
 def test_an_input_that_looks_empty_prunes_nothing(tmp_path):
