@@ -5,6 +5,7 @@ import operator
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, BinaryIO
 
@@ -136,12 +137,18 @@ class _Joiner:
                 if first.part.is_extracted:
                     self._settle(node, self._join_units(first, extents))
                 elif first.part.count > 1:
-                    node.digest, node.extent = digest_of(_chunks(extents)), self._concatenate(first, extents)
+                    node.digest, node.extent = self._join_stretches(first, extents)
                 else:
                     node.extent = extents[0]
             except Exception as error:
                 _stop(node.lines, error)
         return node
+
+    def _join_stretches(self, own: Staged, extents: list[Extent]) -> tuple[bytes, Extent]:
+        with ThreadPoolExecutor(1) as pool:  # the other cores have often nothing left to do
+            digest = pool.submit(digest_of, _chunks(extents))
+            extent = self._concatenate(own, extents)
+            return digest.result(), extent
 
     def _join_units(self, own: Staged, extents: list[Extent]) -> Extent:
         part = own.part
@@ -221,7 +228,10 @@ class _Joiner:
                 size = sum(extent.size for extent in extents)
                 ARCHIVES[wrapping.archive].write(target, [Packed(wrapping, "", size, _chunks(extents))])
             else:
-                target.writelines(_chunks(extents))
+                for extent in extents:
+                    target.writelines(_chunks([extent]))
+                    if len(own.part.path) == 1:  # it will be published
+                        storage.start_sync(file)
             return Extent(file, 0, target.tell())
 
     def _create(self, own: Staged, is_last_step: bool) -> tuple[str, BinaryIO]:

@@ -115,13 +115,19 @@ def is_unsaved(table: pa.Table) -> pa.ChunkedArray:
 def merge(tables: Iterable[pa.Table]) -> pa.Table:
     """Leave one row for each value. The order of the rows does not matter."""
     table = pa.concat_tables([ENTRY_SCHEMA.empty_table(), *tables])
+    numbers = table["value"].dictionary_encode().combine_chunks().indices.to_numpy()
+    recurs = np.bincount(numbers)[numbers] > 1  # most codes have one row, and need no sorting
+    # The chunks are slices of one array, all of which would be pickled with each.
+    return pa.concat_tables([table.filter(~recurs), _merge_recurring(table.filter(recurs))]).combine_chunks()
+
+
+def _merge_recurring(table: pa.Table) -> pa.Table:
     table = table.sort_by([("rank", "descending"), ("spelling", "ascending")])
     choices = {"kind": "first", "spelling": "first"}
     aggregations = [(name, choices.get(name, "max")) for name in ENTRY_SCHEMA.names[2:]]
     merged = table.group_by(["family", "value"], use_threads=False).aggregate(aggregations)
     names = ["family", "value", *(f"{name}_{choice}" for name, choice in aggregations)]
-    # The chunks are slices of one array, all of which would be pickled with each.
-    return merged.select(names).rename_columns(ENTRY_SCHEMA.names).combine_chunks()
+    return merged.select(names).rename_columns(ENTRY_SCHEMA.names)
 
 
 def split_by(table: pa.Table, keys: Iterable[str], shards: int) -> Iterator[tuple[int, pa.Table]]:

@@ -14,8 +14,8 @@ from medveil.schemas.settings import Settings
 from medveil.transforms.batches import Joined, unmatched
 from medveil.transforms.detect import context
 from medveil.transforms.dictionary.canonical import canonical
+from medveil.transforms.dictionary.code_table import CodeCollector, Known
 from medveil.transforms.dictionary.pinyin import PinyinFinder
-from medveil.transforms.dictionary.plain_codes import Known, PlainCodes
 from medveil.transforms.dictionary.uids import UidFinder
 from medveil.transforms.dictionary.words import WordFinder
 from medveil.transforms.fields import lexicon
@@ -57,15 +57,14 @@ class Matcher:
         self.people: dict[str, Known] = {}
         self.uids = UidFinder()
         self._recent: dict[Hashable, dict[int, list[Span]]] = {}
-        self._codes: dict[str, Known] = {}
         self._phrases: dict[str, tuple[Known, str]] = {}
         kept = settings.identifiers.kept()
         coded = (KEYS | NUMBERS) - kept
         shared = {(kind.value, int(reach)): (kind, reach) for kind in Kind for reach in Reach}
-        plain_codes = PlainCodes(coded)
+        codes = CodeCollector(coded)
         rows = (
             row
-            for table in map(plain_codes.take_out, tables)
+            for table in map(codes.take_out, tables)
             for row in zip(*(table[name].to_pylist() for name in ("value", "spelling", "kind", "reach")), strict=True)
         )
         for value, spelling, name, reach in rows:
@@ -73,16 +72,14 @@ class Matcher:
             if kind in PEOPLE:
                 self.people[value] = known
             elif reach and kind in coded and value.isascii() and _CHAIN.fullmatch(value):
-                # Tables come in any order, and the same digits may be known as two kinds.
-                if self._codes.setdefault(value, known) > known:
-                    self._codes[value] = known
+                codes.add(value, known)
             elif kind is Kind.UID:
                 if not settings.dicom.retain_uids:
                     self.uids.add(value, known[1])
             elif reach and kind not in kept:
                 phrase = fold(spelling).lower()
                 self._phrases[phrase] = min((known, spelling), self._phrases.get(phrase, (known, spelling)))
-        plain_codes.add_to(self._codes)
+        self._codes = codes.table()
         self.people = {value: known for value, known in self.people.items() if known[0] not in kept}
         self._chinese_names = {
             fold(value): value for value, known in self.people.items() if known[1] and has_han(value)
@@ -119,7 +116,7 @@ class Matcher:
             if isinstance(value, ReadText) and (near := self._near.find(value)):
                 found[index] = found.get(index, []) + near
         if is_cell and field.kind is None and may_hold_keys(field.name):
-            keys = {index: known for index, value in enumerate(texts) if (known := self._codes.get(value))}
+            keys = self._codes.look_up(texts)
             if field.name or len(keys) >= 0.8 * len(texts):
                 found.update(
                     {index: [_span(0, len(texts[index]), known, texts[index])] for index, known in keys.items()}
@@ -138,7 +135,7 @@ class Matcher:
     def _near(self) -> "NearFinder":
         from medveil.transforms.dictionary.near import NearFinder
 
-        return NearFinder(self.people, self._codes, self._phrases)
+        return NearFinder(self.people, self._codes.spelt_out(), self._phrases)
 
     def _find_codes(self, text: str, is_path: bool) -> Iterator[Span]:
         if not self._codes:
@@ -153,9 +150,11 @@ class Matcher:
             runs = [run.span() for run in _RUN.finditer(text, *chain.span())]
             for number, (start, _) in enumerate(runs):
                 candidates += ((start, end, text[start:end]) for _, end in runs[number : number + _MOST_RUNS])
-        for start, end, code in candidates:
-            code = code if code in self._codes else code.upper()
-            if (known := self._codes.get(code)) and not context.is_in_a_decimal(text, start):
+        spellings = [spelling for _, _, code in candidates for spelling in (code, code.upper())]
+        found = self._codes.look_up(spellings)
+        for at, known in found.items():
+            (start, end, _), code = candidates[at // 2], spellings[at]
+            if not (at % 2 and at - 1 in found) and not context.is_in_a_decimal(text, start):
                 is_as_written = end - start == len(code)
                 if (
                     known[1] is Reach.EVERYWHERE

@@ -45,10 +45,12 @@ _CLINICAL_CODE = re.compile(
 
 class _Rules:
     def __init__(self, rules: list[tuple[str, Label]], template: str) -> None:
-        self._rules = [(re.compile(template.format(pattern)).search, label) for pattern, label in rules]
+        self._rules = [(pattern, re.compile(template.format(pattern)).search, label) for pattern, label in rules]
 
     def find(self, name: str) -> Label | None:
-        return next((label for matches, label in self._rules if matches(name)), None)
+        """A rule for a name that ends in Chinese has that character in it."""
+        last = name[-1:] if has_han(name[-1:]) else ""
+        return next((label for pattern, matches, label in self._rules if last in pattern and matches(name)), None)
 
 
 _CHINESE = _Rules(labels_zh.RULES, "(?:{})$")

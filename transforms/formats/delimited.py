@@ -70,9 +70,15 @@ def _may_hold_a_header(content: bytes, encoding: str, separator: str) -> bool:
     """Another table may start below the first. Look for a line in which no cell starts with a digit, or has three."""
     mark = f"\\x{{{ord(separator):x}}}"
     word = rf'"?[^\d"\r\n{mark}](?:\d{{0,2}}[^\d\r\n{mark}])*\d{{0,2}}'
-    line = rf'(?:^|[\r\n])(?:(?:"")?{mark})*{word}(?:{mark}(?:{word}|"")?)*[\r\n]'
-    text = pa.array([content if encoding == "utf-8" else content.decode(encoding)], pa.large_string())
-    return bool(pc.match_substring_regex(text, line)[0].as_py())
+    line = rf'(?:(?:"")?{mark})*{word}(?:{mark}(?:{word}|"")?)*[\r\n]'
+    data = content if encoding == "utf-8" else content.decode(encoding).encode()
+    text = _cut_at(np.array([0, len(data)], np.int64), data)
+    # From a literal start, RE2 skips to the next line at the speed of memory.
+    return any(pc.match_substring_regex(text, start + line)[0].as_py() for start in "^\n\r")
+
+
+def _cut_at(offsets: Indices, data: bytes) -> pa.Array:
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
 
 
 class _Trial(NamedTuple):
@@ -177,9 +183,7 @@ class Table(Document):
         self.structure = text.mark, shape
 
         # A token is a cell with the separator or the line end behind it, so the tokens are the whole text.
-        offsets = np.append(cells.starts, len(data))
-        tokens = pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
-        distinct = tokens.dictionary_encode()
+        distinct = _cut_at(np.append(cells.starts, len(data)), data).dictionary_encode()
         self._distinct, self._raw_picks = distinct.dictionary, distinct.indices.to_numpy().astype(np.int64)
         self._raw: list[str] = _cells_of(self._distinct, layout.separator).to_pylist()
 
