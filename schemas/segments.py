@@ -69,7 +69,7 @@ Edits = list[dict[int, list[Edit]]]
 def apply_edits(value: str, edits: Iterable[Edit]) -> str:
     if isinstance(edits, list) and len(edits) == 1:  # as in most cells
         start, end, text = edits[0]
-        return value[:start] + text + value[end:]
+        return text if end - start == len(value) else value[:start] + text + value[end:]
     pieces: list[str] = []
     at = 0
     for start, end, text in edits:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 DATA = Path(__file__).parents[1] / "tagger" / "data"
 _MULTIPLIER = 0x9E3779B1
+_BUCKET_BITS = 16
 
 
 class WordClass(IntEnum):
@@ -46,6 +47,7 @@ class KnownWords:
         with np.load(folder / "words.npz") as stored:
             self._hashes = np.cumsum(stored["steps"], dtype=np.uint32)
             self._classes, self._clusters = stored["classes"], stored["clusters"]
+        self._starts = self._hashes.searchsorted(np.arange(0, 2**32 + 1, 1 << _BUCKET_BITS)).data
 
     def look_up(self, hashes: NDArray[np.uint32]) -> NDArray[np.int64]:
         """Return the words' classes, and the clusters of their vectors. Zero is unknown."""
@@ -54,7 +56,8 @@ class KnownWords:
 
     def class_of(self, word: str) -> WordClass:
         hashed, hashes = hash_word(word), self._hashes.data  # for one word, numpy's own search is slow to start
-        place = bisect.bisect_left(hashes, hashed) % len(hashes)
+        bucket = hashed >> _BUCKET_BITS
+        place = bisect.bisect_left(hashes, hashed, self._starts[bucket], self._starts[bucket + 1]) % len(hashes)
         return WordClass(self._classes.data[place]) if hashes[place] == hashed else WordClass.UNKNOWN
 
 

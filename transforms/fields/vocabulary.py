@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from medveil.schemas.kinds import NUMBERS, PEOPLE, Kind
 from medveil.schemas.segments import Field
@@ -46,11 +46,18 @@ _CLINICAL_CODE = re.compile(
 class _Rules:
     def __init__(self, rules: list[tuple[str, Label]], template: str) -> None:
         self._rules = [(pattern, re.compile(template.format(pattern)).search, label) for pattern, label in rules]
+        self._for_ending = functools.lru_cache(maxsize=20_000)(self._those_that_spell)
 
     def find(self, name: str) -> Label | None:
-        """A rule for a name that ends in Chinese has that character in it."""
-        last = name[-1:] if has_han(name[-1:]) else ""
-        return next((label for pattern, matches, label in self._rules if last in pattern and matches(name)), None)
+        for _, matches, label in self._for_ending(name[-2:]) if _ONLY_HAN(name[-2:]) else self._rules:
+            if matches(name):
+                return label
+        return None
+
+    def _those_that_spell(self, ending: str) -> list[tuple[str, Callable[[str], object], Label]]:
+        """No rule has a wildcard for Chinese characters, so most need not be tried."""
+        before, last = ending[0], ending[-1]
+        return [rule for rule in self._rules if last in rule[0] and (before in rule[0] or rule[1](last))]
 
 
 _CHINESE = _Rules(labels_zh.RULES, "(?:{})$")

@@ -127,7 +127,7 @@ class Editor:
         else:
             texts = self._identifiers(found.kind, values, values, column.field, True, language)
         edits = {
-            index: [Edit(0, len(value), new)]
+            index: [tuple.__new__(Edit, (0, len(value), new))]  # twice as quick as `Edit`'s own way
             for index, value, new in zip(indices, values, texts, strict=True)
             if new != value
         }

@@ -1,7 +1,11 @@
+import random
+import re
+
 import pytest
 from support import context_for
 
 from medveil.schemas.segments import Field
+from medveil.transforms.fields import labels_zh
 
 VOCABULARY = context_for("x").vocabulary
 NAMES = {
@@ -61,3 +65,13 @@ def test_the_policy_outranks_built_in_names_in_any_spelling():
     vocabulary = context_for("x", policy={"fields": {"Trial No": "record"}, "skip_fields": ["主治医师"]}).vocabulary
     assert vocabulary.label("TRIAL_NO").kind == "record"
     assert vocabulary.label("主治 医师").kind == "keep"
+
+
+def test_a_chinese_name_gets_the_first_rule_that_matches_its_end():
+    """The vocabulary tries only the rules that spell the ending out, which a wildcard in one would break."""
+    rng, words = random.Random(0), re.findall("[一-鿿]+", " ".join(pattern for pattern, _ in labels_zh.RULES))
+    assert not any(re.search(r"\.|\\[wSD]|\[\^|\w-\w", pattern) for pattern, _ in labels_zh.RULES)
+    for _ in range(2000):
+        name = "".join(rng.choices([*words, "覃"], k=rng.randint(1, 3)))[-rng.randint(1, 8) :]
+        first = next((label for pattern, label in labels_zh.RULES if re.search(f"(?:{pattern})$", name)), None)
+        assert VOCABULARY.label(name) == first
