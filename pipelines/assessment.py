@@ -1,5 +1,6 @@
 """The risk of re-identification as one Beam graph, and the function that runs it."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -73,7 +74,8 @@ def assess(
     if not (engine.is_local or scratch):
         raise WrongCall("On a cluster, an assessment needs --scratch: a private folder that all workers reach.")
     reading = Settings(limits=asked.limits, policy=roles.reading_policy(asked.policy, question))
-    with throwaway_run(root, source, reading, engine) as (folder, ref):
+    with throwaway_run(root, source, reading, engine) as (folder, started):
+        ref = dataclasses.replace(started, is_assessment=True)
         for name, order in ((stage.QUESTION, question), (stage.ORIGIN, traced.origin)):
             folder.write(folder.scratch(ref.run_id, name), order.model_dump_json().encode(), durable=False)
         with watching(folder, ref, on_progress):

@@ -21,6 +21,7 @@ class JobRef:
     verifications: int = 0  # how often the verifier may read: once for each round of repair, and once to check
     may_slice: bool = False  # the dictionary; on one machine, the engine holds all of it anyway
     tells_patients_apart: bool = False
+    is_assessment: bool = False
     # It names a file or a secret, and is never the passphrase itself.
     passphrase_from: str | None = field(default_factory=lambda: os.environ.get(PASSPHRASE_FROM))
 

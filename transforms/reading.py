@@ -134,7 +134,8 @@ def _root_of(part: Part, workspace: Workspace) -> str:
 def context_of(part: Part, workspace: Workspace) -> Context:
     scratch = Scratch(workspace.records, workspace.ref.run_id)
     pictures = Pictures(workspace.key, workspace.decisions.pictures)
-    return Context(part.name, workspace.settings, workspace.vocabulary, workspace.cache, scratch, pictures)
+    needs_rows = workspace.ref.tells_patients_apart or workspace.ref.is_assessment
+    return Context(part.name, workspace.settings, workspace.vocabulary, workspace.cache, scratch, pictures, needs_rows)
 
 
 def changed_meanwhile() -> Unreadable:

@@ -19,7 +19,7 @@ from medveil.pipelines import assess
 from medveil.runners.cli import main
 from medveil.schemas.errors import WrongCall
 from medveil.transforms.assess import conclusion
-from medveil.transforms.formats import delimited, json_text
+from medveil.transforms.formats import delimited, framing, json_text
 
 QUASI = ["birth_date", "sex", "zip"]
 
@@ -136,6 +136,7 @@ def result(home):
     with pytest.MonkeyPatch.context() as patch:
         for module in (delimited, json_text):
             patch.setattr(module, "_STRETCH_BYTES", 8000)
+        patch.setattr(framing, "STRETCH_BYTES", 8000)
         patch.setattr("medveil.transforms.inventory.packing.PACK_WEIGHT", 8000)
         result = assess(home / "in", sensitive=["Diagnosis", "HbA1c"], workers=1)
     assert read_files(home) == before and [path.name for path in home.iterdir()] == ["in"]

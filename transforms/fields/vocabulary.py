@@ -183,11 +183,13 @@ def _may_end_label(name: str) -> bool:
     return fold(name[-1]) in _CHINESE_ENDINGS
 
 
+@functools.lru_cache(maxsize=4096)
 def names_an_item(name: str) -> bool:
     """Say whether this is the first half of a name-and-value pair, such as ITM_NM."""
     return len(name) <= _LONGEST_NAME and bool(_ITEM.fullmatch(plain_name(name)))
 
 
+@functools.lru_cache(maxsize=4096)
 def names_a_value(name: str) -> bool:
     return len(name) <= _LONGEST_NAME and bool(_VALUE.fullmatch(plain_name(name)))
 

@@ -35,6 +35,7 @@ class Context:
     cache: Cache = field(default_factory=Cache)
     scratch: Cache = field(default_factory=Cache)  # lasts for this run
     pictures: Pictures = field(default_factory=Pictures)
+    needs_rows: bool = False  # the job asks which row, table or patient a value belongs to
     is_rereading: bool = False  # the bytes were just written, and pixels need not be read again
     is_restoring: bool = False  # the edits put originals back, so nothing else may be removed, changed or held
 

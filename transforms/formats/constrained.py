@@ -1,5 +1,6 @@
 """Values that a grammar constrains. Whatever replaces one is bent into that grammar, so the document stays valid."""
 
+import functools
 import hashlib
 import re
 from collections.abc import Callable
@@ -47,6 +48,7 @@ def as_oid(new: str) -> str:
     return new if OID.fullmatch(new) else f"2.25.{int(_digits_of(new), 16)}"
 
 
+@functools.lru_cache(maxsize=256)  # each record of an export has the same names
 def as_xml_name(new: str) -> str:
     name = re.sub(r"[^\w.-]", "_", new)
     return name if name[:1].isalpha() or name.startswith("_") else f"_{name}"
@@ -92,7 +94,7 @@ class Values:
     def stripped(self, piece: Piece) -> Piece:
         raw = self.splicer.text[piece.start : piece.end]
         start = piece.end - len(raw.lstrip())
-        return piece._replace(start=start, end=start + len(raw.strip()))
+        return Piece(start, start + len(raw.strip()), piece.escaping)
 
     def _raw_offset(self, piece: Piece, offset: int) -> int:
         at = piece.start + offset

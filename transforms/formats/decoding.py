@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _CANDIDATES = ["utf_8", "gb18030", "cp1252", "cp950", "utf_16_le", "utf_16_be", "utf_16"]
 _BOM = "\ufeff"
 _SAMPLE_BYTES = 1 << 18
+_MAY_BE_IN_A_CHARACTER = bytes(range(0x30, 0x100))
 _REMEDY = "save it as UTF-8, or name its encoding with encoding under [policy]"
 
 
@@ -116,7 +117,7 @@ def cut_text(
     """Yield the offset, bytes and encoding of stretches of about `size` bytes that end where a record does."""
     head = stream.read(2)
     stream.seek(0)
-    encoding = _with_byte_order(encoding or find_encoding(_telling_sample(stream)), head)
+    encoding = _with_byte_order(encoding or find_encoding(telling_sample(stream)), head)
     stream.seek(0)
     start, pending = 0, b""
     while block := stream.read(max(size, len(pending))):
@@ -137,13 +138,15 @@ def cut_text(
         yield start, pending, encoding
 
 
-def _telling_sample(stream: BinaryIO) -> bytes:
-    """Return whole lines from the first block that is not plain ASCII, which would fit any encoding."""
+def telling_sample(stream: BinaryIO) -> bytes:
+    """Return whole characters from the first block that is not plain ASCII, which would fit any encoding."""
     while block := stream.read(_SAMPLE_BYTES):
         if b"\0" in block:  # UTF-16, whose lines do not end at a byte
             return block[:-2] if 0xD8 <= max(block[-2:]) <= 0xDB else block
         if not block.isascii():
-            return block + stream.readline(_SAMPLE_BYTES * 16)
+            sample = block + stream.readline(_SAMPLE_BYTES * 16)
+            is_cut = not sample.endswith(b"\n") and stream.read(1)  # a whole file may be one line
+            return whole if is_cut and not (whole := sample.rstrip(_MAY_BE_IN_A_CHARACTER)).isascii() else sample
     return b""
 
 

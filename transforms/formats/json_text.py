@@ -1,5 +1,6 @@
 """JSON and JSON Lines. A value goes by its key, the key above that, and the keys beside it; FHIR by its standard."""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
@@ -15,9 +16,11 @@ from medveil.transforms.formats.base import Context, Document, Format, Stretch, 
 from medveil.transforms.formats.clinical.fhir import FhirWalker, is_resource
 from medveil.transforms.formats.clinical.fhir_tables import MASKED_JSON
 from medveil.transforms.formats.decoding import cut_text, decode, last_line_end
+from medveil.transforms.formats.framing import open_tree
+from medveil.transforms.formats.json_records import JsonCutter
 from medveil.transforms.formats.json_tree import Node, Object, Scalar, add_scalar, parse
 from medveil.transforms.formats.rows.in_trees import outline_of_json
-from medveil.transforms.formats.splicing import SplicedDocument, Splicer
+from medveil.transforms.formats.splicing import Splicer
 
 _STRETCH_BYTES = 1 << 21
 KEY = Field(form=Form.CELL, kind=Kind.TEXT)
@@ -34,9 +37,9 @@ class Json(Format):
     suffixes: tuple[str, ...] = (".json",)
 
     def read(self, content: bytes, context: Context, layout: Any = None) -> Document:
-        source = decode(content, layout or context.settings.policy.encoding)
-        document = SplicedDocument(source, lambda body: outline_of_json(body, context, isinstance(self, JsonLines)))
-        text, levels = document.text.body, context.settings.limits.nesting_levels
+        find_rows = functools.partial(outline_of_json, context=context, has_lines=isinstance(self, JsonLines))
+        document = open_tree(content, layout or context.settings.policy.encoding, decode, find_rows)
+        text, levels = document.splicer.text, context.settings.limits.nesting_levels
         roots, document.structure = parse(text, levels)
         if MASKED_JSON in text:  # it stands for one value
             document.structure = parse(text.replace(MASKED_JSON, "null"), levels)[1]
@@ -44,6 +47,9 @@ class Json(Format):
         for root in roots:
             walker.walk(root, Field(form=Form.CELL), context.stem)
         return document
+
+    def split(self, stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
+        return JsonCutter(context).split(stream, size)
 
 
 class JsonLines(Json):

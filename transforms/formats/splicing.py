@@ -25,7 +25,9 @@ class Escaping(NamedTuple):
     escape: Callable[[str], str] = str
 
     def read(self, raw: str) -> str:
-        return self.sequence.sub(lambda match: self.unescape(match[0]), raw) if self.sequence else raw
+        if self.sequence and self.sequence.search(raw):  # searching is the quicker, and most values have none
+            return self.sequence.sub(lambda match: self.unescape(match[0]), raw)
+        return raw
 
 
 class Piece(NamedTuple):
@@ -68,6 +70,8 @@ class Splicer:
         self._places: list[tuple[int, int, Sequence[Piece | str] | Rewrite]] = []
 
     def value_of(self, pieces: Sequence[Piece | str]) -> str:
+        if len(pieces) == 1 and isinstance(only := pieces[0], Piece):
+            return only.escaping.read(self.text[only.start : only.end])
         return "".join(
             piece if isinstance(piece, str) else piece.escaping.read(self.text[piece.start : piece.end])
             for piece in pieces
@@ -177,7 +181,7 @@ class SplicedDocument(Document):
 
     @functools.cached_property
     def _outline(self) -> Outline:
-        return self._find_rows(self.text.body)
+        return self._find_rows(self.splicer.text)
 
     def rows(self) -> Rows:
         return self._outline.rows(self.splicer.places(), self.columns)

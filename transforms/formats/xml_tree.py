@@ -25,6 +25,7 @@ IN_COMMENT = Escaping(escape=lambda new: re.sub("-(?=-)", "- ", new).replace(">"
 @dataclass(slots=True, eq=False)
 class Element:
     name: str  # with its prefix
+    local_name: str
     start: int  # of the opening tag
     content_start: int
     content_end: int
@@ -32,12 +33,17 @@ class Element:
     attributes: dict[str, Piece]
     children: list["Element | Piece"] = field(default_factory=list)
 
-    @property
-    def local_name(self) -> str:
-        return self.name.rpartition(":")[2]
-
     def elements(self) -> Iterator["Element"]:
         return (child for child in self.children if isinstance(child, Element))
+
+    @property
+    def is_bare(self) -> bool:
+        """It has no attribute, and at most one piece of text in it."""
+        return (
+            not self.attributes
+            and len(self.children) < 2
+            and not (self.children and isinstance(self.children[0], Element))
+        )
 
     def descendants(self) -> Iterator["Element"]:
         for child in self.elements():
@@ -52,19 +58,17 @@ class XmlTree(NamedTuple):
 
 
 def parse_xml(text: str, max_depth: int) -> XmlTree:
-    _validate(text)
-    stack = [Element("", 0, 0, 0, 0, {})]
+    validate(text)
+    stack = [Element("", "", 0, 0, 0, 0, {})]
     asides, skeleton = [], []
     for token in _TOKEN.finditer(text):
         group = token.lastgroup or ""
         if group == "attributes":
-            attributes = {
-                match[1]: Piece(*match.span(match.lastindex or 0), XML_ESCAPING)
-                for match in _attributes(text, *token.span(group))
-            }
-            element = Element(token["name"], token.start(), token.end(), token.end(), token.end(), attributes)
+            name, (start, end) = token["name"], token.span()
+            attributes = _attributes(text, *token.span(group))
+            element = Element(name, name.rpartition(":")[2], start, end, end, end, attributes)
             stack[-1].children.append(element)
-            skeleton.append((len(stack), element.name, *attributes))
+            skeleton.append((len(stack), name, *attributes))
             if not token[group].endswith("/"):
                 stack.append(element)
             if len(stack) > max_depth + 1:
@@ -79,13 +83,14 @@ def parse_xml(text: str, max_depth: int) -> XmlTree:
     return XmlTree(next(stack[0].elements()), asides, hash(tuple(skeleton)))
 
 
-def _attributes(text: str, at: int, end: int) -> Iterator[re.Match[str]]:
+def _attributes(text: str, at: int, end: int) -> dict[str, Piece]:
+    attributes = {}
     while match := _ATTRIBUTE.match(text, at, end):
-        yield match
-        at = match.end()
+        attributes[match[1]], at = Piece(*match.span(match.lastindex or 0), XML_ESCAPING), match.end()
+    return attributes
 
 
-def _validate(text: str) -> None:
+def validate(text: str) -> None:
     def refuse_entities(*_: object) -> None:
         raise Unreadable("it declares entities, which medveil does not expand; export it without a DTD")
 

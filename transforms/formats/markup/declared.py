@@ -3,9 +3,10 @@
 import codecs
 import contextlib
 import re
+from typing import BinaryIO
 
 from medveil.schemas.errors import Unreadable
-from medveil.transforms.formats.decoding import Text, decode
+from medveil.transforms.formats.decoding import Text, decode, telling_sample
 
 _DECLARED = re.compile(rb"""(?i)<(?:\?xml[^<>]{1,80}?encoding|meta[^<>]{1,200}?charset)\s*=\s*["']?([\w-]{2,20})""")
 _AS_WRITTEN = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "iso8859-1": "cp1252"}
@@ -20,6 +21,15 @@ def decode_markup(content: bytes, encoding: str | None) -> Text:
         with contextlib.suppress(Unreadable):
             return decode(content, declared)
     return decode(content, encoding)
+
+
+def encoding_of_markup(stream: BinaryIO) -> str | None:
+    """Return the encoding of a large file, if it declares one."""
+    declaration = _DECLARED.search(stream.read(2048))
+    stream.seek(0)
+    sample = telling_sample(stream)
+    stream.seek(0)
+    return decode_markup(declaration[0] + b" " + sample, None).encoding if declaration else None
 
 
 def _declared(head: bytes) -> str | None:

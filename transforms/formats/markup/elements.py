@@ -17,6 +17,8 @@ def attribute(element: Element, name: str, values: Values) -> str:
 
 def own_text(element: Element, values: Values) -> list[Piece | str]:
     """Return the text directly in an element, without its indentation. A child element breaks the line."""
+    if len(element.children) == 1 and isinstance(only := element.children[0], Piece):
+        return [values.stripped(only)] if values.text(only).strip() else []
     pieces: list[Piece | str] = [child if isinstance(child, Piece) else "\n" for child in element.children]
     filled = [n for n, piece in enumerate(pieces) if isinstance(piece, Piece) and values.text(piece).strip()]
     if not filled:

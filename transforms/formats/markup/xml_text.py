@@ -1,25 +1,28 @@
 """XML. A value goes by its element or attribute, the one above and those beside it; a health standard by its rules."""
 
 import re
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, BinaryIO
 
 from medveil.schemas.kinds import IDENTIFIERS, KEYS, NUMBERS, PEOPLE, Kind
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.fields.headings import KEYED
 from medveil.transforms.fields.vocabulary import Vocabulary, names_a_value, names_an_item
-from medveil.transforms.formats.base import Context, Document, Format
+from medveil.transforms.formats.base import Context, Document, Format, Stretch
 from medveil.transforms.formats.clinical.cda import CdaWalker
 from medveil.transforms.formats.clinical.fhir_tables import MASKED_XML
 from medveil.transforms.formats.clinical.fhir_xml import walk_fhir_xml
 from medveil.transforms.formats.clinical.hl7_fields import Hl7Walker
 from medveil.transforms.formats.clinical.hl7_xml import as_segment, is_segment
 from medveil.transforms.formats.constrained import BASE64, Values, as_xml_name, cell
+from medveil.transforms.formats.framing import open_tree
 from medveil.transforms.formats.markup.declared import decode_markup
 from medveil.transforms.formats.markup.elements import as_tokens, attribute, own_text, text_of
 from medveil.transforms.formats.markup.html_tokens import INLINE_TAGS, MAY_IDENTIFY
 from medveil.transforms.formats.markup.page import PageWalker
+from medveil.transforms.formats.markup.xml_records import XmlCutter
 from medveil.transforms.formats.rows.in_trees import outline_of_xml
-from medveil.transforms.formats.splicing import SplicedDocument, Splicer
+from medveil.transforms.formats.splicing import Splicer
 from medveil.transforms.formats.xml_tree import Element, parse_xml
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<\?xml\s")
@@ -33,6 +36,7 @@ _LOOSE_NAMES = re.compile(
 _HOLDER = re.compile("(?i)x?elements?|(?:content|inner)_?(?:text|value)|text|span|run")
 _CARRIED = KEYS | NUMBERS | PEOPLE | {Kind.AGE}
 _COLUMN_NAME = re.compile("(?i)col(?:umn)?name")
+_NAME = cell("")
 _V3, _FHIR, _XHTML = "urn:hl7-org:v3", "http://hl7.org/fhir", "http://www.w3.org/1999/xhtml"
 
 
@@ -44,9 +48,9 @@ class Xml(Format):
         return super().recognizes(name, head) or ("." not in name and bool(_START.match(head)))
 
     def read(self, content: bytes, context: Context, layout: Any = None) -> Document:
-        source = decode_markup(content, layout or context.settings.policy.encoding)
-        document = SplicedDocument(source, lambda body: outline_of_xml(body, context))
-        text, levels = document.text.body, context.settings.limits.nesting_levels
+        layout = layout or context.settings.policy.encoding
+        document = open_tree(content, layout, decode_markup, lambda body: outline_of_xml(body, context))
+        text, levels = document.splicer.text, context.settings.limits.nesting_levels
         root, asides, _ = parse_xml(text, levels)
         for aside in asides:
             if not _PROLOGUE.fullmatch(text, aside.start - 2, aside.end):
@@ -57,6 +61,9 @@ class Xml(Format):
         unmasked = parse_xml(text.replace(MASKED_XML, ""), levels).root if MASKED_XML in text else root
         document.structure = _shape(unmasked)
         return document
+
+    def split(self, stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
+        return XmlCutter(context).split(stream, size)
 
 
 def _shape(element: Element) -> int:
@@ -71,10 +78,9 @@ class XmlWalker:
         self._is_personal: dict[tuple[str, ...], bool] = {}
 
     def walk(self, element: Element, field: Field, namespaces: dict[str, str]) -> None:
-        declared = {
-            name[6:]: attribute(element, name, self.values) for name in element.attributes if name[:5] == "xmlns"
-        }
-        namespaces = namespaces | declared if declared else namespaces
+        for name in element.attributes:
+            if name[:5] == "xmlns":
+                namespaces = namespaces | {name[6:]: attribute(element, name, self.values)}
         namespace = namespaces.get(element.name.rpartition(":")[0])
         if field.kind is not None:
             self._walk_plain(element, field, namespaces)
@@ -82,6 +88,8 @@ class XmlWalker:
             CdaWalker(self.splicer, self.vocabulary).walk(element)
         elif namespace == _FHIR:
             walk_fhir_xml(element, self.splicer, self.vocabulary)
+        elif element.is_bare and namespace != _XHTML:
+            self.splicer.add(field, *own_text(element, self.values))
         elif is_segment(element):
             self._hl7.walk(element.local_name, as_segment(element, self.values))
         elif namespace == _XHTML or self._is_shown(element, field):
@@ -102,9 +110,7 @@ class XmlWalker:
             self.add_names(child)
 
     def _add_name(self, name: str, starts: list[int], width: int) -> None:
-        self.splicer.add_rewritten(
-            cell(""), name, lambda new: [Edit(at, at + width, as_xml_name(new)) for at in starts]
-        )
+        self.splicer.add_rewritten(_NAME, name, lambda new: [Edit(at, at + width, as_xml_name(new)) for at in starts])
 
     def _is_shown(self, element: Element, field: Field) -> bool:
         """Say whether it is a table of rows and cells, or text with inline markup."""
@@ -129,7 +135,7 @@ class XmlWalker:
         label = self.vocabulary.of_field(own)
         # All below a field that the user skips or blanks shares its fate.
         inherited = label.kind if label and label.kind in (Kind.KEEP, Kind.BLANK) else None
-        items = [self._item_name(child, list(child.elements())) for child in inner]
+        items = [self._item_name(child, list(child.elements())) for child in inner if not child.is_bare]
         is_personal = self._is_personal[keys] or self.vocabulary.describes_person(filter(None, items))
 
         def field_of(name: str) -> Field:
