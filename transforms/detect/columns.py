@@ -26,7 +26,6 @@ _NAME_IN_LIST = re.compile(
 _ONE_NAME = re.compile(rf"[{HAN}ぁ-ヿ·*]+\d?|[^\d;/&()\[\]|、:\n{HAN}]+")
 _NUMBER_IN_LIST = re.compile(r"[+(]?[A-Za-z]{0,4}\d(?:[\dA-Za-z*.()-]|(?<!\d{7}) (?=[\d(]))*(?<![(.-])")
 _ONE_NUMBER = re.compile(r"[\dA-Za-z+(][\dA-Za-z*.+() -]{0,21}")
-_IN_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+")  # a spreadsheet took it for an amount
 _SCATTERED_DIGITS = re.compile(r"[1-9](?:\D{0,3}\d){6,}")
 _KEY_IN_LIST = re.compile(r"[^,;、|\s]+")
 _LABELLED = re.compile(r"[^\d:]{2,20}: ?\S")
@@ -101,7 +100,7 @@ class ColumnJudge:
             is_vouched_for = core.isalnum() if label.by_policy else kind in PEOPLE and core in _ALSO_NAMES
             if shapes.is_placeholder(core) and not is_vouched_for:
                 self.findings.spans[index] = []
-            elif is_trusted and "," in core and kind not in WORDS and _IN_THOUSANDS.fullmatch(core):
+            elif is_trusted and "," in core and kind not in WORDS and shapes.IN_THOUSANDS.fullmatch(core):
                 self.findings.spans[index] = [self._span(start, end)._replace(stands_for=re.sub(r"\D", "", core))]
             elif label.by_policy or (_is_one(kind, core) if is_trusted else shapes.is_typical(kind, core)):
                 if len(core) < len(value):

@@ -25,6 +25,7 @@ LANDLINE = (
 US_PHONE = r"(?:\+?1[ .-]?)?(?:\([2-9]\d\d\) ?-?|[2-9]\d\d[ ./-])\d{3}[ .-]\d{4}"
 EMAIL = r"[A-Za-z0-9][A-Za-z0-9._%+'-]{0,63}@(?:[A-Za-z0-9-]{1,63}\.){1,6}[A-Za-z]{2,24}"
 CODE = r"[A-Za-z0-9]{1,40}(?:[-_/.][A-Za-z0-9]{1,40}){0,7}"
+IN_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+")  # a spreadsheet took it for an amount
 
 _REGION = "|".join(lexicon.ZH_REGIONS)
 _STATE = "|".join(lexicon.US_STATES)

@@ -7,6 +7,7 @@ import unicodedata
 from medveil.schemas.segments import Field
 from medveil.schemas.settings import Patients
 from medveil.transforms.fields.folding import HAN, fold, has_han
+from medveil.transforms.fields.shapes import IN_THOUSANDS
 from medveil.transforms.fields.vocabulary import plain_name, squash
 
 KEY = "patient:key"
@@ -56,7 +57,6 @@ _HOLDER = re.compile("(?i)value|text|值")
 _LINKING_WORD = re.compile(r"(?i)(?:\b(?:is|was)|[为是])\W*$")
 _PLURAL = re.compile(r"(?i)s[\W_]*$")
 _WRAPPING = re.compile(r"""[\s'"=`]*+(.*?)(?:(?<=\d)\.0+)?[\s'"]*+""", re.S)
-_IN_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+")
 
 
 def normal(value: str) -> str:
@@ -64,7 +64,7 @@ def normal(value: str) -> str:
     if not (value.isalnum() and value.isascii()):
         value = unicodedata.normalize("NFKC", value)
         value = match[1] if len(value) < 200 and (match := _WRAPPING.fullmatch(value)) else value
-        value = value.replace(",", "") if _IN_THOUSANDS.fullmatch(value) else value
+        value = value.replace(",", "") if IN_THOUSANDS.fullmatch(value) else value
     return value.lstrip("0") if value.isdigit() else value.upper()
 
 
