@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 
 from medveil.transforms.formats.framing import MOST_SKELETON, Cutter, Path, Record, Uncuttable
-from medveil.transforms.formats.json_tree import end_of_value, parse
+from medveil.transforms.formats.json_tree import TOKEN, end_of_value, parse
 
-_TOKEN = re.compile(r'([\s,:\ufeff]*+)("[^"\\]*+(?:\\.[^"\\]*+)*+"|[\[\]{}]|[^\s\[\]{},:"]++)', re.S)
+_TOKEN = re.compile(rf"([\s,:\ufeff]*+)({TOKEN.pattern})", re.S)
 _WORTH_ENTERING = 1 << 12  # characters; a shorter value may say what those beside it mean
 
 

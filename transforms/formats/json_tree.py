@@ -8,7 +8,7 @@ from medveil.schemas.errors import Unreadable
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.formats.splicing import Escaping, Piece, Splicer
 
-_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[\[\]{}]|[^\s\[\]{},:"]++', re.S)
+TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[\[\]{}]|[^\s\[\]{},:"]++', re.S)
 _ESCAPE = re.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\.")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -72,7 +72,7 @@ def parse(text: str, max_depth: int) -> tuple[list[Node], str]:
     escaped = plain._replace(sequence=_ESCAPE, unescape=_unescape)
     stack: list[list[Node]] = [[]]
     skeleton = []
-    for token in _TOKEN.finditer(text):
+    for token in TOKEN.finditer(text):
         raw = token[0]
         if raw[0] == '"':
             escaping = escaped if "\\" in raw else plain

@@ -27,9 +27,11 @@ def encoding_of_markup(stream: BinaryIO) -> str | None:
     """Return the encoding of a large file, if it declares one."""
     declaration = _DECLARED.search(stream.read(2048))
     stream.seek(0)
+    if not declaration:
+        return None
     sample = telling_sample(stream)
     stream.seek(0)
-    return decode_markup(declaration[0] + b" " + sample, None).encoding if declaration else None
+    return decode_markup(declaration[0] + b" " + sample, None).encoding
 
 
 def _declared(head: bytes) -> str | None:
