@@ -67,6 +67,23 @@ def table(folder: Path, count: int) -> None:
             )
 
 
+def workbook(folder: Path, count: int) -> None:
+    """The same table, with numbers and dates stored as such."""
+    import xlsxwriter
+
+    table(folder, count)
+    with open(folder / "labs.csv", encoding="utf-8", newline="") as file:
+        rows = csv.reader(file)
+        with xlsxwriter.Workbook(folder / "labs.xlsx", {"default_date_format": "yyyy-mm-dd hh:mm"}) as book:
+            sheet = book.add_worksheet()
+            sheet.write_row(0, 0, next(rows))
+            for number, (key, *people, drawn, test, result, unit, remark) in enumerate(rows, 1):
+                sheet.write_row(
+                    number, 0, [int(key), *people, datetime.fromisoformat(drawn), test, float(result), unit, remark]
+                )
+    (folder / "labs.csv").unlink()
+
+
 def dicom(folder: Path, count: int) -> None:
     """Series of 80 slices of 512 × 512, with the header of pydicom's sample CT."""
     import pydicom.data

@@ -1,4 +1,4 @@
-"""Print a line of docs/performance.md: python run.py notes|table|dicom|files COUNT [--peer PYTHON] [--workers N]
+"""Print a line of docs/performance.md: python run.py WORK COUNT [--peer PYTHON] [--workers N]
 
 Whole processes are timed, from start to exit. PYTHON is an interpreter that has the peer.
 """
@@ -33,11 +33,13 @@ def timed(commands: list[list[object]]) -> tuple[float, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", choices=["notes", "table", "dicom", "files"])
+    parser.add_argument("work", choices=["notes", "table", "workbook", "dicom", "files"])
     parser.add_argument("count", type=int, help="of notes, rows, slices or files")
     parser.add_argument("--peer", metavar="PYTHON")
     parser.add_argument("--workers", metavar="N")
     arguments = parser.parse_args()
+    if arguments.peer and arguments.work in ("workbook", "files"):
+        parser.error(f"there is no peer for {arguments.work}")
     with tempfile.TemporaryDirectory() as scratch:
         source, output, records = (Path(scratch, name) for name in ("in", "out", "_medveil"))
         source.mkdir()

@@ -15,11 +15,11 @@ from medveil.schemas.sources import Part
 from medveil.transforms.archives.blobs import File
 from medveil.transforms.deliver.rewriting import Staged
 from medveil.transforms.elements.spelling import rebuild, spell_row
-from medveil.transforms.formats.registry import FORMATS
+from medveil.transforms.formats.registry import RECOGNIZED
 from medveil.transforms.reading import SPOOL, explain, read_spool
 from medveil.transforms.workspace import Workspace
 
-_NUMBERS = {known.name: number for number, known in enumerate(FORMATS)}
+_NUMBERS = {known.name: number for number, known in enumerate(RECOGNIZED)}
 _ROWS, _TEXT = ".jsonl", ".txt"
 _AS_SPACE, _AS_DIGITS = bytes.maketrans(b"01", b" \t"), bytes.maketrans(b" \t", b"01")
 

@@ -1,6 +1,6 @@
 """A table's cells as arrays, and the fields that they stand under."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -36,6 +36,10 @@ class Layout:
     fields: list[Field]
     picks: Indices
     header: Header  # the one in force at the grid's end
+    headers: dict[int, Header] = field(default_factory=dict)  # those found in it, by the first cell of their row
+
+    def header_before(self, cell: int) -> Header:
+        return next((header for first, header in reversed(self.headers.items()) if first < cell), {})
 
     def cell_fields(self) -> list[Field]:
         return [self.fields[pick] for pick in self.picks.tolist()]

@@ -6,7 +6,9 @@ value in the next. A row with labels is a header when what stands below them fit
 
 import itertools
 import re
+from collections.abc import Iterator
 from enum import Enum, auto
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +18,7 @@ from medveil.schemas.segments import Field, Form
 from medveil.transforms.batches import unmatched
 from medveil.transforms.fields import shapes
 from medveil.transforms.fields.folding import fold
-from medveil.transforms.fields.grid import Grid, Header, Layout
+from medveil.transforms.fields.grid import Grid, Header, Indices, Layout
 from medveil.transforms.fields.headings import HEADERLESS, heading
 from medveil.transforms.fields.labels import Label
 from medveil.transforms.fields.vocabulary import Vocabulary, names_a_value, names_an_item, split_date_kinds
@@ -32,7 +34,10 @@ _LOOSE_CELL = Field(form=Form.CELL, position=-1)
 
 def lay_out(grid: Grid, vocabulary: Vocabulary, table: str = "", header: Header | None = None) -> Layout:
     """Name every cell. `header` carries on from an earlier stretch of the same table."""
-    return _Analysis(grid, vocabulary, table).run(header)
+    analysis = _Analysis(grid, vocabulary, table)
+    if header and any(_is_telling(vocabulary.label(header[column].name)) for column in sorted(header)[1:]):
+        analysis.is_sideways = False  # as the header's row would show, if it were in the grid
+    return analysis.run(header)
 
 
 def lay_out_under(header: Header, grid: Grid, vocabulary: Vocabulary, is_certain: bool) -> Layout:
@@ -50,6 +55,17 @@ def headed(header: Header, is_sure: bool = True) -> Header:
     return {column: field._replace(table=table) for column, field in header.items()}
 
 
+def labels_among(texts: list[str], vocabulary: Vocabulary) -> Iterator[tuple[int, Label]]:
+    for pick in unmatched(_DATA.search, texts, sure=r"\d[\d.:/-]\d"):
+        if label := vocabulary.label(texts[pick].strip()):
+            yield pick, label
+
+
+def may_be_header(labelled: Indices | int, widths: Indices | int, after_break: NDArray[np.bool_] | bool) -> Any:
+    """For a row below the top ones, or for each, from its counts of labels and of cells. The others are data."""
+    return ((labelled >= 2) & (labelled * 2 >= widths)) | ((labelled >= 1) & after_break)
+
+
 class _Row(Enum):
     HEADER = auto()
     PAIRS = auto()
@@ -61,10 +77,8 @@ class _Analysis:
         self.grid, self.vocabulary, self.table = grid, vocabulary, table
         self.labels: list[Label | None] = [None] * len(grid.texts)
         is_label, is_telling = np.zeros((2, len(grid.texts)), bool)
-        for pick in unmatched(_DATA.search, grid.texts, sure=r"\d[\d.:/-]\d"):
-            if label := vocabulary.label(grid.texts[pick].strip()):
-                self.labels[pick], is_label[pick] = label, True
-                is_telling[pick] = not label.weak and label.kind is not Kind.TEXT
+        for pick, label in labels_among(grid.texts, vocabulary):
+            self.labels[pick], is_label[pick], is_telling[pick] = label, True, _is_telling(label)
         self.is_label = is_label[grid.picks]
         # Rows are numbered here by their order among those that have cells.
         later_starts = np.flatnonzero(grid.rows[1:] != grid.rows[:-1]) + 1
@@ -78,7 +92,7 @@ class _Analysis:
 
     def run(self, carried: Header | None, is_certain: bool = False) -> Layout:
         header, first, forms = dict(carried or {}), 0, []
-        header_row = -2
+        header_row, headers = -2, {}
         for row in () if is_certain else self._candidates(at_top=carried is None):
             verdict = self._judge(row, header, follows_header=row == header_row + 1)
             if verdict is _Row.PAIRS:
@@ -86,13 +100,13 @@ class _Analysis:
             elif verdict is _Row.HEADER:
                 self._fill(first, row, header)
                 header = self._header_of(row, header if row == header_row + 1 else {})
-                header_row = row
+                header_row, headers[int(self.starts[row])] = row, header
                 # A first row of unknown words may be data after all, so it stays in its columns.
                 first = row + 1 if self.is_label[self._span(row)].any() else row
         self._fill(first, self.row_count, header, HEADERLESS)
         for row in forms:
             self._fill(row, row + 1, {})
-        return Layout(list(self.fields), self.picks, header)
+        return Layout(list(self.fields), self.picks, header, headers)
 
     def _span(self, row: int) -> slice:
         return slice(self.starts[row], self.starts[row + 1]) if row < self.row_count else slice(0, 0)
@@ -111,7 +125,7 @@ class _Analysis:
         labelled = np.add.reduceat(self.is_label.astype(np.int64), self.starts[:-1])
         after_break = np.diff(self.grid.rows[self.starts[:-1]], prepend=-1) > 1
         after_break[1:] |= (widths[:-1] == 1) & (widths[1:] > 1)
-        chosen = ((labelled >= 2) & (labelled * 2 >= widths)) | ((labelled >= 1) & after_break)
+        chosen = may_be_header(labelled, widths, after_break)
         chosen[:_TOP_ROWS] |= at_top
         return np.flatnonzero(chosen).tolist()
 
@@ -279,6 +293,10 @@ class _Analysis:
     def _is_one_box(self, cell: int) -> bool:
         text = self.grid.texts[self.grid.picks[cell]].strip()
         return len(text) == 1 and text.isascii()
+
+
+def _is_telling(label: Label | None) -> bool:
+    return bool(label and not label.weak and label.kind is not Kind.TEXT)
 
 
 def _has_item_column(header: Header) -> bool:

@@ -102,6 +102,7 @@ class Format(ABC):
     index_name: str | None = None  # in lower case: of its file that lists the others below its folder
     is_always_split = False  # even a small file, if its name tells the format, is asked for its stretches
     restores: Restores = "bytes"
+    in_units: "Container | None" = None  # takes over a large document, if it finds any units in it
 
     def recognizes(self, name: str, head: bytes) -> bool:
         return name.lower().endswith(self.suffixes)

@@ -17,7 +17,7 @@ from medveil.transforms.formats.prose import Prose
 from medveil.transforms.formats.scans.formats import PAGED
 from medveil.transforms.formats.wrapped.layer import unwrap
 
-FORMATS: list[Format] = [
+RECOGNIZED: list[Format] = [
     Dicom(),
     Hl7(),
     Prose(),
@@ -34,18 +34,19 @@ FORMATS: list[Format] = [
     Parquet(),
     Avro(),
 ]
+FORMATS: list[Format] = [*RECOGNIZED, *(known.in_units for known in RECOGNIZED if known.in_units)]
 
 
 def find_format(name: str, head: bytes) -> Format:
-    for candidate in FORMATS:
+    for candidate in RECOGNIZED:
         if candidate.recognizes(name, head):
             return candidate
-    known = ", ".join(dict.fromkeys(candidate.suffixes[0][1:] for candidate in FORMATS))
+    known = ", ".join(dict.fromkeys(candidate.suffixes[0][1:] for candidate in RECOGNIZED))
     raise Unreadable(f"its format cannot be checked; convert it to one of {known}, or leave it out")
 
 
 def is_always_split(name: str) -> bool:
-    return any(known.is_always_split and known.recognizes(name, b"") for known in FORMATS)
+    return any(known.is_always_split and known.recognizes(name, b"") for known in RECOGNIZED)
 
 
 def read_with(chosen: Format, content: bytes, context: Context, layout: Any = None) -> Document:

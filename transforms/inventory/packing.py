@@ -48,7 +48,10 @@ def split(whole: Part, workspace: Workspace) -> list[Part]:
             whole = replace(whole, size=stamp[0], stamp=stamp)
         blob = open_source(whole, workspace)
         found = find_format(context.name, blob.read_at(0, HEAD_BYTES))
-        stretches = list(found.split(blob.stream(whole.size), whole.size, context))
+        if found.in_units and (stretches := list(found.in_units.split(blob.stream(whole.size), whole.size, context))):
+            found = found.in_units
+        else:
+            stretches = list(found.split(blob.stream(whole.size), whole.size, context))
         is_container = isinstance(found, Container)
         if len(stretches) < 2 and not is_container and whole.size > limit << 20:
             raise Unreadable(f"it must be read whole, and is larger than {limit} MiB (document_mib under [limits])")

@@ -10,13 +10,13 @@ from medveil.schemas.restoration import Note, RestoredFile, Return
 from medveil.schemas.settings import Limits
 from medveil.schemas.sources import Part
 from medveil.transforms.formats.base import Container, Context, Format
-from medveil.transforms.formats.registry import FORMATS
+from medveil.transforms.formats.registry import RECOGNIZED
 from medveil.transforms.reading import changed_meanwhile, context_of, open_source
 from medveil.transforms.records.catalog import Entry, digest_of
 from medveil.transforms.records.shards import Row, read_shard
 from medveil.transforms.workspace import Workspace
 
-_BY_NAME = {known.name: known for known in FORMATS}
+_BY_NAME = {known.name: known for known in RECOGNIZED}
 # These bytes are our own writing, under limits that the run may have raised.
 _NO_LIMITS = Limits(**dict.fromkeys(Limits.model_fields, 1 << 30))
 _SHARDS_KEPT = 4
@@ -32,6 +32,8 @@ class Reverter:
 
     def revert(self, part: Part, entry: Entry, target: BinaryIO, outcome: RestoredFile) -> None:
         chosen, blob = _BY_NAME[entry.format], open_source(part, self._workspace, keep=False)
+        if chosen.in_units and len(entry.shards) > 1:
+            chosen = chosen.in_units
         context = dataclasses.replace(context_of(part, self._workspace), settings=self._settings, is_restoring=True)
         rows = (self._row(entry, shard, index) for index, shard in enumerate(entry.shards))
         outcome.status = Return.VALUES

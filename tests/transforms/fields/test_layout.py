@@ -4,7 +4,10 @@ import json
 from datetime import date
 
 import pytest
-from support import ID, NAME, NO_TAGGER, PHONE, marks, read_document, run
+from support import ID, NAME, NO_TAGGER, PHONE, context_for, marks, read_document, run
+
+from medveil.transforms.fields.grid import Grid
+from medveil.transforms.fields.layout import lay_out
 
 TABLES = {
     "title.csv": f"住院名单,,\n,,\n姓名,电话,血钾\n⟦{NAME}⟧,⟦{PHONE}⟧,4.10\n合计,,1\n",
@@ -70,3 +73,18 @@ def test_a_number_in_boxes_is_emptied():
         column for column in read_document("f.csv", f"身份证号,{','.join(ID)}\n").columns if "3" in column.values
     ]
     assert boxes.field.kind == "blank" and sum(boxes.counts) == 18
+
+
+def test_a_stretch_under_a_header_is_not_taken_for_a_table_on_its_side():
+    rows = [
+        ["随访方式", "血小板", "白细胞", "姓名"],
+        ["电话", "2560000", "5100000", ""],
+        ["邮箱", "1980000", "4800000", ""],
+    ]
+
+    def grid(rows):
+        return Grid.of_cells([(at, *cell) for at, row in enumerate(rows) for cell in enumerate(row) if cell[1]])
+
+    vocabulary = context_for("a.csv").vocabulary
+    whole = lay_out(grid(rows), vocabulary)
+    assert lay_out(grid(rows[1:]), vocabulary, header=whole.header).cell_fields() == whole.cell_fields()[4:]

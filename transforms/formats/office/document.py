@@ -165,6 +165,10 @@ class OfficeDocument(Document):
         return pack({name: contents[key] for key, name in self._order.items()})
 
     def write(self, edits: Edits) -> Rewritten:
+        contents, reversals = self.write_parts(edits)
+        return Rewritten(pack(contents), reversals)
+
+    def write_parts(self, edits: Edits) -> tuple[dict[str, bytes], list[Reversal]]:
         if self.context.is_restoring:
             for part in self.parts.values():
                 part.edits.clear()
@@ -190,4 +194,4 @@ class OfficeDocument(Document):
                 reversals.append(attachments.swapped(name, old, new or b""))
                 if new:
                     contents[name] = new
-        return Rewritten(pack(contents), reversals)
+        return contents, reversals

@@ -9,7 +9,8 @@ from medveil.schemas.errors import Held, Unreadable
 from medveil.schemas.records import Reversal
 from medveil.schemas.report import Hint
 from medveil.transforms.formats.base import HEAD_BYTES, Context, Document, Format
-from medveil.transforms.formats.office.document import OfficeDocument
+from medveil.transforms.formats.office.document import OfficeDocument, OpenEmbedded
+from medveil.transforms.formats.office.large.format import LargeWorkbook
 from medveil.transforms.formats.office.package import OLE_SIGNATURE, ZIP_SIGNATURE, Allowance, refuse_encrypted, unpack
 from medveil.transforms.formats.office.restoring import revert_package
 from medveil.transforms.formats.office.word import WordDocument
@@ -33,6 +34,9 @@ class _Package(Format):
 class Xlsx(_Package):
     name = "xlsx"
     suffixes: tuple[str, ...] = (".xlsx", ".xltx", ".xlsm", ".xltm", ".xlsb")
+
+    def __init__(self) -> None:
+        self.in_units = LargeWorkbook(self, _opener_for)
 
     def read(self, content: bytes, context: Context, layout: Any = None) -> Document:
         refuse_encrypted(content)
@@ -88,7 +92,11 @@ def _read_package(content: bytes, context: Context, allowance: Allowance, level:
     types = parts.get("[Content_Types].xml", b"")
     is_word = re.search(rb"wordprocessingml\.(?:document|template)\.main", types.replace(b"\0", b""))
     sort = WordDocument if is_word else Workbook
-    return sort(parts, context, functools.partial(_open_embedded, allowance=allowance, level=level + 1))
+    return sort(parts, context, _opener_for(allowance, level))
+
+
+def _opener_for(allowance: Allowance, level: int = 1) -> OpenEmbedded:
+    return functools.partial(_open_embedded, allowance=allowance, level=level + 1)
 
 
 def _open_embedded(content: bytes, context: Context, allowance: Allowance, level: int) -> Document | None:

@@ -9,7 +9,7 @@ from medveil.transforms.formats.office.links import LOCATION, add_link
 from medveil.transforms.formats.office.names import Names, legal_identifier, legal_sheet_name
 from medveil.transforms.formats.office.numbers import NUMBER
 from medveil.transforms.formats.office.part import DATE, XmlPart
-from medveil.transforms.formats.office.passage import Passage, overwrite
+from medveil.transforms.formats.office.passage import OFFICE_ESCAPING, Passage, overwrite
 from medveil.transforms.formats.splicing import ColumnBuilder, Escaping, Piece
 
 _WORD = r"""[^\s"'!#$%&()*+,/:;<=>@\[\]^{}-]++"""
@@ -30,11 +30,21 @@ _TELLING = re.compile(
     r"""["'!\[]|[^ -~]|&(?:#|quot|apos)|\d{6}|(?i:DATE\()"""
     r"|(?<![\w.$&])(?![A-Z]{1,3}\$?\d+(?![\w.])|[\w.]++\()[A-Za-z_\\]"  # a word that is no cell and no function
 )
+_FETCHES = re.compile(r"(?i)(?:^|!)\$?[A-Z]{1,3}\$?\d+$|LOOKUP\(|INDEX\(|INDIRECT\(|OFFSET\(")
 _ARITHMETIC = frozenset("+-*/^%<>:$")
 
 
 def may_tell(part: XmlPart, formula: list[Piece]) -> bool:
     return any(_TELLING.search(part.text, start, end) for start, end, _ in formula)
+
+
+def fetches(formula: str) -> bool:
+    """Say whether its number is another cell's, and not the result of a sum."""
+    return bool(_FETCHES.search(formula))
+
+
+def is_arithmetic(raw: str) -> bool:
+    return not (_TELLING.search(raw) or fetches(OFFICE_ESCAPING.read(raw)))
 
 
 def constant_of(part: XmlPart, pieces: list[Piece]) -> list[Piece]:

@@ -81,12 +81,12 @@ def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo, allowance: Allowanc
     return buffer.getvalue()
 
 
-def pack(parts: Mapping[str, bytes]) -> bytes:
+def pack(parts: Mapping[str, bytes], level: int = 6) -> bytes:
     """Timestamps, comments and the system that made the file are left out, so equal parts give equal bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in parts.items():
             member = zipfile.ZipInfo(name)
             member.create_system = 0
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED, level)
     return buffer.getvalue()

@@ -22,7 +22,7 @@ ATTRIBUTES = r"""(?:[^>"'/]++|"[^"]*+"|'[^']*+')*+"""
 
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]{0,80}?encoding\s*=\s*["']([\w-]+)""")
 # What these hold is too long for a tree. It is left to a scanner of its own.
-_BULK = re.compile(rf"<((\w+:)?(?:sheetData|sst|pivotCacheRecords|calcChain))(?=[\s>]){ATTRIBUTES}>")
+BULK = re.compile(rf"<((\w+:)?(?:sheetData|sst|pivotCacheRecords|calcChain))(?=[\s>]){ATTRIBUTES}>")
 _HAS_BULK = re.compile(r"<(?:\w+:)?(?:worksheet|sst|pivotCacheRecords|calcChain)[\s>]")
 _FIRST_TAG = re.compile(r"<[^?!]")
 
@@ -60,7 +60,7 @@ class XmlPart:
 
     def _without_bulk(self) -> str:
         first = _FIRST_TAG.search(self.text)
-        opening = _BULK.search(self.text) if first and _HAS_BULK.match(self.text, first.start()) else None
+        opening = BULK.search(self.text) if first and _HAS_BULK.match(self.text, first.start()) else None
         if not opening or (end := self.text.rfind(f"</{opening[1]}")) <= opening.end():
             return self.text
         self.bulk, self.prefix = (opening.end(), end), opening[2] or ""

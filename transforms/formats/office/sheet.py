@@ -1,53 +1,27 @@
 """A sheet's cells as columns, and the edits of those columns back in its cells."""
 
-import functools
-import hashlib
 import re
 from array import array
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from medveil.schemas.errors import Unreadable
 from medveil.schemas.kinds import Kind
 from medveil.schemas.segments import Edit, Edits, Field, Form, apply_edits
-from medveil.transforms.fields.grid import Grid, Indices
-from medveil.transforms.fields.layout import lay_out
-from medveil.transforms.fields.vocabulary import Vocabulary
-from medveil.transforms.formats.office.cell_scan import Area, CellScanner, read_attributes
+from medveil.transforms.fields.grid import Grid, Indices, Layout
+from medveil.transforms.formats.office.cell_scan import Area, CellScanner
+from medveil.transforms.formats.office.cell_values import AS_TRUTH, FORMS, ROW, Book, CellValues, remember
 from medveil.transforms.formats.office.copies import COPY, PIVOT_LABEL
-from medveil.transforms.formats.office.formulas import Formulas, add_number, constant_of, may_tell
-from medveil.transforms.formats.office.numbers import DATED, PLAIN, Numbers
-from medveil.transforms.formats.office.package import SAVE_AGAIN
+from medveil.transforms.formats.office.formulas import add_number
+from medveil.transforms.formats.office.numbers import Numbers
 from medveil.transforms.formats.office.part import ISO_DATE, XmlPart
-from medveil.transforms.formats.office.strings import SharedStrings
-from medveil.transforms.formats.splicing import ColumnBuilder, Piece
+from medveil.transforms.formats.splicing import Piece
 
-_FORMS = (Form.CELL, Form.NUMBER, Form.DATE)
-_ROW = 1 << 15  # more than a row has cells, so that a row and a column make one number
-_TRUTH_OR_ERROR = re.compile(r"(?i)[01]|true|false|#[A-Z/0_]+[!?]?")
-_TRUTHS, _AS_TRUTH = {"0": "FALSE", "1": "TRUE"}, min(DATED, PLAIN) - 1  # the second is their look
 _LEFT_ALONE = Field(form=Form.CELL, kind=Kind.KEEP)
-# Formulas whose number is another cell's, and not the result of a sum.
-_FETCHES = re.compile(r"(?i)(?:^|!)\$?[A-Z]{1,3}\$?\d+$|LOOKUP\(|INDEX\(|INDIRECT\(|OFFSET\(")
-_GROUP = re.compile(r' si="(\d+)"')
 _FORMULA = re.compile(r"<(?:\w+:)?f(?=[\s/>])[^>]*?(?:/>|>[^<]*</[^>]*>)")
 _TYPE = re.compile(r"""\st\s*=\s*["'][^"']*["']""")
 _NO_EDITS: list[Edit] = []
-
-
-@dataclass
-class Book:
-    """What the sheets of a workbook share."""
-
-    builder: ColumnBuilder
-    vocabulary: Vocabulary
-    numbers: Numbers
-    looks: list[int]  # by style
-    formulas: Formulas
-    strings: SharedStrings | None
 
 
 class Cell(NamedTuple):
@@ -71,32 +45,32 @@ class Holdings(NamedTuple):
 
 
 class Sheet:
-    def __init__(self, part: XmlPart, name: str, book: Book, pivots: list[PivotArea]) -> None:
+    def __init__(self, part: XmlPart, lay_out: Callable[[Grid], Layout], book: Book, pivots: list[PivotArea]) -> None:
         self.part, self._book, self._scanner = part, book, CellScanner(part)
-        self.formulas: list[list[Piece]] = []  # added once all the names that they may use are known
-        self._constants: list[tuple[int, list[Piece]]] = []
-        self._fetching_groups: dict[str, bool] = {}
-        texts: dict[str, int] = {}
-        table = np.frombuffer(self._scan(texts), np.int32).reshape(-1, 8)
-        keys = table[:, 0].astype(np.int64) * _ROW + table[:, 1]
+        self.rows_asked: set[tuple[int, int]] = set()  # the first and the last, for each look at its cells
+        values = CellValues(part, self._scanner, book)
+        self.formulas = values.formulas  # added once all the names that they may use are known
+        self.structure, texts = values.structure, values.texts
+        table = np.frombuffer(values.table, np.int32).reshape(-1, 8)
+        keys = table[:, 0].astype(np.int64) * ROW + table[:, 1]
         if (np.diff(keys) < 0).any():
             table, keys = table[np.argsort(keys, kind="stable")], np.sort(keys)
-        rows, columns, picks, forms, self._starts, self._shared, self._looks, self._copies = table.T
+        rows, columns, self._starts, picks, forms, self._shared, self._looks, self._copies = table.T
         self._keys = keys
 
         grid = Grid(rows.astype(np.int64), columns.astype(np.int64), picks.astype(np.int64), list(texts))
-        layout = lay_out(grid, book.vocabulary, name)
+        layout = lay_out(grid)
         # A pivot table's headers mislead: under "Count of MRN" stand counts, and under "Row Labels" anything.
         for pivot in pivots:
             for area, pick in ((pivot.pages, 0), (pivot.whole, 0), (pivot.totals, 1)):
                 layout.picks[self._inside(area)] = len(layout.fields) + pick
         named = (*layout.fields, PIVOT_LABEL, COPY, _LEFT_ALONE)
         is_shown = np.array(list(map(book.vocabulary.shows_truth_values, named)))
-        layout.picks[(self._looks == _AS_TRUTH) & ~is_shown[layout.picks]] = len(named) - 1
-        fields = [field._replace(form=form) for field in named for form in _FORMS]
+        layout.picks[(self._looks == AS_TRUTH) & ~is_shown[layout.picks]] = len(named) - 1
+        fields = [field._replace(form=form) for field in named for form in FORMS]
         width = max(1, len(texts))
         distinct, self._picks, counts = np.unique(
-            (layout.picks * len(_FORMS) + forms) * width + picks, return_inverse=True, return_counts=True
+            (layout.picks * len(FORMS) + forms) * width + picks, return_inverse=True, return_counts=True
         )
         places = array("i")
         for pair, count in zip(distinct.tolist(), counts.tolist(), strict=True):
@@ -105,59 +79,11 @@ class Sheet:
             places.extend((number, index))
         self._places = np.frombuffer(places, np.int32).reshape(-1, 2)  # of each distinct value among the columns
         self.column_numbers: list[int] = np.unique(self._places[:, 0]).tolist()
-        self._add_constants()
+        self._add_constants(values.constants)
 
-    def _scan(self, texts: dict[str, int]) -> "array[int]":
-        book, part, table = self._book, self.part, array("i")
-        addresses, show = array("q"), functools.lru_cache(maxsize=1 << 14)(book.numbers.show)
-        for row, column, cell in self._scanner.scan():
-            kind, style, _ = read_attributes(cell["attributes"])
-            look = book.looks[style] if style < len(book.looks) else PLAIN
-            text, form, shared, is_copy = cell["plain"], Form.CELL, -1, False
-            if text is None or kind not in ("s", "n"):
-                body = self._scanner.body(cell)
-                text = part.read(body.value.pieces)
-                body.value.add_guides(part)
-                if body.formula is not None:
-                    addresses.append(row * _ROW + column)
-                    is_copy = kind != "n" or self._fetches(body.formula, cell["body"])
-                    if constant := constant_of(part, body.formula):
-                        self._constants.append((row * _ROW + column, constant))
-                        if not text or (text == "0" and kind == "n"):  # never calculated
-                            text, kind = part.read(constant), "n" if constant is body.formula else "str"
-                    elif may_tell(part, body.formula):
-                        self.formulas.append(body.formula)
-                    if text == "0" and kind == "n":
-                        continue
-            if kind == "s" and text:
-                shared = int(text)
-                if not book.strings or not 0 <= shared < len(book.strings.texts):
-                    raise Unreadable(f"one of its cells refers to a string that is missing; {SAVE_AGAIN}")
-                book.strings.used.add(shared)
-                text = book.strings.texts[shared]
-            elif kind == "n":
-                form, text = show(text.strip(), look)
-            elif kind == "d" and ISO_DATE.match(text):
-                form, text, look = Form.DATE, text[:10], DATED
-            elif kind == "b" and text in _TRUTHS and book.vocabulary.empties_fields and not is_copy:
-                text, look = _TRUTHS[text], _AS_TRUTH
-            elif kind in ("b", "e") and _TRUTH_OR_ERROR.fullmatch(text):
-                continue
-            if text and not text.isspace():
-                pick = texts.setdefault(text, len(texts))
-                table.extend((row, column, pick, _FORMS.index(form), cell.start(), shared, look, is_copy))
-        # A cell may be emptied, but none may appear, vanish or lose its formula.
-        self.structure = part.text.count(f"</{part.prefix}c>"), hashlib.sha256(addresses).digest()
-        return table
-
-    def _fetches(self, formula: list[Piece], body: str) -> bool:
-        """A formula that was filled down is written out only in its first cell."""
-        fetches, group = bool(_FETCHES.search(self.part.read(formula))), _GROUP.search(body)
-        return self._fetching_groups.setdefault(group[1], fetches) if group else fetches
-
-    def _add_constants(self) -> None:
-        for key, pieces in self._constants:
-            if cell := self.cell(*divmod(key, _ROW)):
+    def _add_constants(self, constants: list[tuple[int, list[Piece]]]) -> None:
+        for key, pieces in constants:
+            if cell := self.cell(*divmod(key, ROW)):
                 if self.part.text[pieces[0].start - 1] != ">":  # it stands in quotes
                     self.part.splicer.add(cell.field._replace(form=Form.CELL), *pieces)
                 elif cell.field.form is Form.DATE:
@@ -171,13 +97,15 @@ class Sheet:
         return Cell(column.field, column.values[index], int(self._looks[position]))
 
     def cell(self, row: int, column: int) -> Cell | None:
-        position = int(np.searchsorted(self._keys, row * _ROW + column))
-        is_there = position < len(self._keys) and self._keys[position] == row * _ROW + column
+        self.rows_asked.add((row, row))
+        position = int(np.searchsorted(self._keys, row * ROW + column))
+        is_there = position < len(self._keys) and self._keys[position] == row * ROW + column
         return self._cell(position) if is_there else None
 
     def _inside(self, area: Area) -> np.ndarray:
-        first, end = np.searchsorted(self._keys, [area.top * _ROW, (area.bottom + 1) * _ROW])
-        columns = self._keys[first:end] % _ROW
+        self.rows_asked.add((area.top, area.bottom))
+        first, end = np.searchsorted(self._keys, [area.top * ROW, (area.bottom + 1) * ROW])
+        columns = self._keys[first:end] % ROW
         return first + np.flatnonzero((columns >= area.left) & (columns <= area.right))
 
     def typical_cell(self, area: Area) -> Cell | None:
@@ -190,7 +118,7 @@ class Sheet:
 
     @property
     def row_numbers(self) -> Indices:
-        return self._keys // _ROW
+        return self._keys // ROW
 
     @property
     def places(self) -> Indices:
@@ -201,6 +129,9 @@ class Sheet:
         places = self.places
         self._copies = self._copies * (places[:, 1] == indices)  # it goes by its own row
         self._places, self._picks = np.unique(np.column_stack([places[:, 0], indices]), axis=0, return_inverse=True)
+
+    def fetched(self) -> set[str]:
+        return self.holdings(self._copies != 0).fetched if self._copies.any() else set()
 
     def holdings(self, is_chosen: np.ndarray) -> Holdings:
         columns = self._book.builder.columns
@@ -237,18 +168,31 @@ class Sheet:
             borrowed.append((is_open[number] and copied.get(columns[number].values[index])) or own[-1])
         has_own, has_borrowed = (np.array(list(map(bool, lists)), bool)[self._picks] for lists in (own, borrowed))
         is_edited = np.where(self._copies, has_borrowed, has_own)
-        for position in np.flatnonzero(is_edited | (self._shared >= 0)).data:
-            cell_edits = (borrowed if self._copies[position] else own)[self._picks[position]]
-            shared = int(self._shared[position])
+        chosen = np.flatnonzero(is_edited | (self._shared >= 0))
+        facts = (each[chosen].data for each in (self._picks, self._copies, self._shared, self._starts))
+        indices: dict[tuple[int, int, int], int] = {}
+        known: dict[tuple[int, str], list[Edit]] = {}  # counted from the end of the cell's address
+        for position, pick, is_copy, shared, start in zip(chosen.data, *facts, strict=True):
+            cell_edits = (borrowed if is_copy else own)[pick]
             if strings and shared >= 0:
-                if (index := strings.index_for(shared, cell_edits)) != shared:
-                    pieces = self._scanner.body(self._scanner.at(int(self._starts[position]))).value.pieces
+                if (index := indices.get(use := (shared, pick, is_copy))) is None:
+                    remember(indices, use, index := strings.index_for(shared, cell_edits))
+                if index != shared:
+                    pieces = self._scanner.body(self._scanner.at(start)).value.pieces
                     yield Edit(pieces[0].start, pieces[-1].end, str(index))
-            else:
-                yield from self._rewrite(position, cell_edits)
+                continue
+            match = self._scanner.at(start)
+            at = match.start("attributes")
+            if (moved := known.get(key := (2 * pick + is_copy, self.part.text[at : match.end()]))) is None:
+                moved = [
+                    Edit(first - at, end - at, new) for first, end, new in self._rewrite(match, position, cell_edits)
+                ]
+                remember(known, key, moved)
+            for first, end, new in moved:
+                yield Edit(first + at, end + at, new)
 
-    def _rewrite(self, position: int, edits: list[Edit]) -> Iterator[Edit]:
-        match, (field, text, _) = self._scanner.at(int(self._starts[position])), self._cell(position)
+    def _rewrite(self, match: re.Match[str], position: int, edits: list[Edit]) -> Iterator[Edit]:
+        field, text, _ = self._cell(position)
         body = self._scanner.body(match)
         pieces = body.value.pieces
         stored = self.part.read(pieces)

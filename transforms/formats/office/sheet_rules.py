@@ -5,11 +5,12 @@ from datetime import date
 
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.formats.office.cell_scan import read_area
+from medveil.transforms.formats.office.cell_values import Book
 from medveil.transforms.formats.office.copies import COPY
 from medveil.transforms.formats.office.formulas import Formulas
 from medveil.transforms.formats.office.numbers import DATED, NUMBER
 from medveil.transforms.formats.office.part import DATE, TEXT, XmlPart, content, within, without
-from medveil.transforms.formats.office.sheet import Book, Cell, Sheet, add_stored_number
+from medveil.transforms.formats.office.sheet import Cell, Sheet, add_stored_number
 from medveil.transforms.formats.splicing import Piece
 from medveil.transforms.formats.xml_tree import Element
 

@@ -1,10 +1,13 @@
 """A workbook's strings: styled in runs, with phonetic guides, and shared between cells."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from medveil.schemas.errors import Unreadable
 from medveil.schemas.segments import Edit, apply_edits
+from medveil.transforms.formats.office.package import SAVE_AGAIN
 from medveil.transforms.formats.office.part import ATTRIBUTES, TEXT, XmlPart, children, unusual_markup
 from medveil.transforms.formats.office.passage import OFFICE_ESCAPING, in_office, locate
 from medveil.transforms.formats.splicing import Piece
@@ -60,11 +63,25 @@ def rich_text(element: Element, offset: int) -> RichText:
     )
 
 
+class Excerpt(NamedTuple):
+    """Some of a workbook's strings. Any that follow them in their table were added, and are numbered from `total`."""
+
+    total: int
+    numbers: list[int]
+
+    def all_numbers(self) -> Iterator[int]:
+        return itertools.chain(self.numbers, itertools.count(self.total))
+
+
+def missing_string() -> Unreadable:
+    return Unreadable(f"one of its cells refers to a string that is missing; {SAVE_AGAIN}")
+
+
 class SharedStrings:
-    def __init__(self, part: XmlPart) -> None:
+    def __init__(self, part: XmlPart, excerpt: Excerpt | None = None) -> None:
         self.part = part
         self.texts: list[str] = []
-        self.used: set[int] = set()
+        self._used: set[int] = set()
         self._extents: list[tuple[int, int]] = []  # of a plain string's text, or of all of another
         self._rich: dict[int, RichText] = {}
         self._versions: dict[int, dict[tuple[Edit, ...], int]] = {}
@@ -85,12 +102,22 @@ class SharedStrings:
                 self.texts.append(part.read(rich.pieces))
             elif match.lastindex:
                 raise unusual_markup()
+        self._total = excerpt.total if excerpt else len(self.texts)
+        self._indices = dict(zip(excerpt.all_numbers(), range(len(self.texts)), strict=False)) if excerpt else None
+
+    def use(self, number: int) -> int:
+        """Return the index in `texts` of the string that a cell refers to."""
+        index = number if self._indices is None else self._indices.get(number, -1)
+        if not 0 <= index < len(self.texts):
+            raise missing_string()
+        self._used.add(index)
+        return index
 
     def empty_unused(self) -> None:
         """No header says what such a string is, and no cell would miss it."""
         for index, text in enumerate(self.texts):
             rich = self._rich.get(index)
-            if index not in self.used and (text.strip() or (rich and rich.guides)):
+            if index not in self._used and (text.strip() or (rich and rich.guides)):
                 self.part.edits.append(self.emptying(index))
             elif rich:
                 rich.add_guides(self.part)
@@ -106,7 +133,7 @@ class SharedStrings:
         """A string under two fields may need two results. The first keeps its place, and the others are added."""
         versions = self._versions.setdefault(index, {})
         if (key := tuple(edits)) not in versions:
-            versions[key] = len(self.texts) + len(self._added) if versions else index
+            versions[key] = self._total + len(self._added) if versions else index
             if len(versions) > 1:
                 self._added.append(self._copy(index, edits))
         return versions[key]
@@ -129,5 +156,5 @@ class SharedStrings:
                 yield from self._edits_of(index, list(first))
         if self._added:
             yield Edit(self.part.bulk[1], self.part.bulk[1], "".join(self._added))
-            for start, end, _ in self.part.attribute(self.part.root, "uniqueCount"):
+            for start, end, _ in self.part.attribute(self.part.root, "uniqueCount") if self._indices is None else ():
                 yield Edit(start, end, str(len(self.texts) + len(self._added)))

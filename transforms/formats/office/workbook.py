@@ -1,14 +1,17 @@
 """An xlsx workbook: its sheets, and all that repeats or refers to their cells."""
 
+import functools
 import re
 from collections.abc import Collection, Hashable, Iterable
 
 from medveil.schemas.errors import Unreadable
 from medveil.schemas.report import Hint
 from medveil.schemas.segments import Edit, Edits, Field, Form
-from medveil.transforms.fields.grid import Indices
+from medveil.transforms.fields.grid import Grid, Indices, Layout
+from medveil.transforms.fields.layout import lay_out
 from medveil.transforms.formats.office import charts, sheet_rules
 from medveil.transforms.formats.office.cell_scan import Area, read_area
+from medveil.transforms.formats.office.cell_values import Book
 from medveil.transforms.formats.office.copies import COPY, PIVOT_LABEL, follow, is_distinctive
 from medveil.transforms.formats.office.document import OfficeDocument
 from medveil.transforms.formats.office.formulas import Formulas
@@ -16,8 +19,8 @@ from medveil.transforms.formats.office.numbers import Numbers, look_of
 from medveil.transforms.formats.office.package import SAVE_AGAIN
 from medveil.transforms.formats.office.part import XmlPart, child, children, content, unusual_markup, without
 from medveil.transforms.formats.office.pivots import PivotCache, pivot_areas
-from medveil.transforms.formats.office.sheet import Book, Sheet
-from medveil.transforms.formats.office.strings import SharedStrings
+from medveil.transforms.formats.office.sheet import Sheet
+from medveil.transforms.formats.office.strings import Excerpt, SharedStrings
 from medveil.transforms.formats.rows.in_office import is_mentioned, lines_to_cut, rows_of_sheets, sheets_without
 from medveil.transforms.formats.rows.model import Rows, cannot_cut
 
@@ -30,29 +33,33 @@ def _names_cells(name: str) -> bool:
 
 
 class Workbook(OfficeDocument):
+    excerpt: Excerpt | None = None  # if it has only some of its strings
+
     def read_parts(self, main: XmlPart) -> Hashable:
         if main.root.local_name != "workbook":
             raise Unreadable("it is neither a workbook nor a Word document; give it the suffix of what it is")
         if len(tables := self.rooted("sst")) > 1:
             raise Unreadable(f"it has more than one table of strings; {SAVE_AGAIN}")
         self._formulas = Formulas(self.builder)
-        self._strings = SharedStrings(tables[0]) if tables else None
+        self._strings = SharedStrings(tables[0], self.excerpt) if tables else None
         from_1904 = any(main.get(found, "date1904") in ("1", "true") for found in main.find("workbookPr"))
         self.numbers = Numbers(from_1904, keeps_digits=self.context.is_restoring)
-        book = Book(self.builder, self.context.vocabulary, self.numbers, self._looks(), self._formulas, self._strings)
+        self.looks = self._read_looks()
+        book = Book(self.builder, self.context.vocabulary, self.numbers, self.looks, self._formulas, self._strings)
         self._areas: dict[str, str] = {}  # what names and tables stand for
         titles = self._read_names(main)
 
-        self._sheets: list[Sheet] = []
+        self.sheets: list[Sheet] = []
         for part in self.rooted("worksheet"):
             pivots = [area for table in self.related(part.name, "pivotTable") for area in pivot_areas(table)]
-            self._sheets.append(Sheet(part, titles.get(part.name.lower(), ""), book, pivots))
-        self._by_title = {titles.get(sheet.part.name.lower(), "").casefold(): sheet for sheet in self._sheets}
+            naming = functools.partial(self.lay_out, part=part, title=titles.get(part.name.lower(), ""))
+            self.sheets.append(Sheet(part, naming, book, pivots))
+        self._by_title = {titles.get(sheet.part.name.lower(), "").casefold(): sheet for sheet in self.sheets}
         if self._strings:
             self._strings.empty_unused()
         for title, sheet in self._by_title.items():
             self._read_around(sheet, title, book)
-        for sheet in self._sheets:
+        for sheet in self.sheets:
             while sheet.formulas:
                 self._formulas.add(sheet.part, sheet.formulas.pop())
         self._read_copies()
@@ -61,9 +68,12 @@ class Workbook(OfficeDocument):
                 sheet_rules.read_formulas(part, self._formulas)
                 sheet_rules.read_margins(part)
         self._read_mentions()
-        return len(titles), tuple(sheet.structure for sheet in self._sheets)
+        return len(titles), tuple(sheet.structure for sheet in self.sheets)
 
-    def _looks(self) -> list[int]:
+    def lay_out(self, grid: Grid, part: XmlPart, title: str) -> Layout:
+        return lay_out(grid, self.context.vocabulary, title)
+
+    def _read_looks(self) -> list[int]:
         for part in self.rooted("styleSheet"):
             formats = children(child(part.root, "numFmts"), "numFmt")
             codes = {part.number(found, "numFmtId"): part.get(found, "formatCode") for found in formats}
@@ -152,15 +162,15 @@ class Workbook(OfficeDocument):
                     part.tie(text, list(map(without, children(comment, "mentions"))))
 
     def rows(self) -> Rows:
-        return rows_of_sheets(self._sheets, self.columns)
+        return rows_of_sheets(self.sheets, self.columns)
 
     def repoint(self, indices: Indices) -> None:
-        for sheet in self._sheets:
+        for sheet in self.sheets:
             own, indices = indices[: len(sheet.row_numbers)], indices[len(sheet.row_numbers) :]
             sheet.repoint(own)
 
     def without(self, rows: Collection[int]) -> bytes:
-        cuts = list(lines_to_cut(self._sheets, rows))
+        cuts = list(lines_to_cut(self.sheets, rows))
         for sheet, lines in cuts:
             around = (self.related(sheet.part.name, kind) for kind in ("comments", "threadedComment", "drawing"))
             if is_mentioned(lines, sheet, [part for parts in around for part in parts]):
@@ -169,7 +179,7 @@ class Workbook(OfficeDocument):
 
     def prepare(self, edits: Edits) -> dict[str, Iterable[Edit]]:
         copied: dict[str, list[Edit]] = {}
-        for number in sorted({number for sheet in self._sheets for number in sheet.column_numbers}):
+        for number in sorted({number for sheet in self.sheets for number in sheet.column_numbers}):
             values = self.columns[number].values
             for index, own in edits[number].items():
                 if is_distinctive(values[index]):
@@ -186,7 +196,7 @@ class Workbook(OfficeDocument):
         if self._strings:
             self._strings.begin()
         raw_edits: dict[str, Iterable[Edit]] = {
-            sheet.part.name: list(sheet.raw_edits(edits, copied)) for sheet in self._sheets
+            sheet.part.name: list(sheet.raw_edits(edits, copied)) for sheet in self.sheets
         }
         if self._strings:
             raw_edits[self._strings.part.name] = self._strings.raw_edits()
