@@ -24,7 +24,7 @@ from medveil.transforms.fields.labels import Label
 from medveil.transforms.fields.vocabulary import Vocabulary, names_a_value, names_an_item, split_date_kinds
 
 _SAMPLE_CELLS = 2000
-_ROWS_BELOW = 5
+ROWS_BELOW = 5  # that speak for a header
 _TOP_ROWS = 30  # a header of unknown names is looked for only here
 _DATA = re.compile(r"\d{3}|-[0-9A-F]{10}|\d[.:/-]\d|^[-+]?\d+$|@|[。；;]|[:：] ?\S")
 # A form may have a box for each digit of a number. A pseudonym for each would be a cipher, so they are emptied.
@@ -53,6 +53,11 @@ def headed(header: Header, is_sure: bool = True) -> Header:
     """Let each field know the names of all."""
     table = heading({column: field.name for column, field in header.items()}, is_sure)
     return {column: field._replace(table=table) for column, field in header.items()}
+
+
+def possible_headers(grid: Grid, vocabulary: Vocabulary) -> list[int]:
+    """Return rows below the top of a table, by their order among those that have cells."""
+    return _Analysis(grid, vocabulary, "").candidates(at_top=False)
 
 
 def labels_among(texts: list[str], vocabulary: Vocabulary) -> Iterator[tuple[int, Label]]:
@@ -93,7 +98,7 @@ class _Analysis:
     def run(self, carried: Header | None, is_certain: bool = False) -> Layout:
         header, first, forms = dict(carried or {}), 0, []
         header_row, headers = -2, {}
-        for row in () if is_certain else self._candidates(at_top=carried is None):
+        for row in () if is_certain else self.candidates(at_top=carried is None):
             verdict = self._judge(row, header, follows_header=row == header_row + 1)
             if verdict is _Row.PAIRS:
                 forms.append(row)
@@ -118,7 +123,7 @@ class _Analysis:
     def _number(self, field: Field) -> int:
         return self.fields.setdefault(field, len(self.fields))
 
-    def _candidates(self, at_top: bool) -> list[int]:
+    def candidates(self, at_top: bool) -> list[int]:
         if not self.row_count:
             return []
         widths = np.diff(self.starts)
@@ -136,7 +141,7 @@ class _Analysis:
 
     def _heads_column(self, label: Label, row: int, column: int) -> bool:
         """The next cell may be an odd one, so most of the next few may speak for it."""
-        picks = [self._cells(row + step).get(column) for step in range(1, _ROWS_BELOW + 1)]
+        picks = [self._cells(row + step).get(column) for step in range(1, ROWS_BELOW + 1)]
         filled = [pick for pick in picks if pick is not None and not shapes.is_placeholder(self.grid.texts[pick])]
         return self._fits(label, picks[0]) or sum(self._fits(label, pick) for pick in filled) * 2 > len(filled)
 

@@ -56,11 +56,3 @@ def find_cells(data: bytes, separator: str, may_be_cut: bool = False) -> Cells:
     widths = np.diff(row_starts, append=len(breaks) + 1)
     rows, columns = np.arange(len(widths)).repeat(widths), np.arange(len(breaks) + 1) - row_starts.repeat(widths)
     return Cells(np.concatenate([[0], nexts]), np.append(breaks, len(data)), rows, columns)
-
-
-def last_row_end(text: str, separator: str) -> int:
-    if '"' not in text:
-        return max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
-    data = text.removesuffix("\r").encode()
-    cells = find_cells(data, separator, may_be_cut=True)
-    return len(data[: cells.starts[np.searchsorted(cells.rows, cells.rows[-1])]].decode())

@@ -20,8 +20,9 @@ from medveil.transforms.fields.grid import Grid, Header, Indices, to_columns
 from medveil.transforms.fields.layout import lay_out
 from medveil.transforms.fields.naming import Naming
 from medveil.transforms.formats.base import Context, Document, Format, Rewritten, Stretch, stretch_length
-from medveil.transforms.formats.cells import find_cells, last_row_end
+from medveil.transforms.formats.cells import find_cells
 from medveil.transforms.formats.decoding import Text, cut_text, decode
+from medveil.transforms.formats.row_ends import last_row_end
 from medveil.transforms.formats.rows.model import Rows, hand_up_loose_rows
 
 _SEPARATORS = (",", "\t", ";", "|", "，", "^")
@@ -53,7 +54,7 @@ class Delimited(Format):
         def boundary(text: str) -> int:
             nonlocal separator
             separator = separator or find_separator(text.removeprefix("\ufeff"), context)
-            return last_row_end(text, separator)
+            return last_row_end(text, separator, context.vocabulary)
 
         limit = context.settings.limits.document_mib << 20
         length = stretch_length(size, _STRETCH_BYTES)

@@ -83,6 +83,21 @@ def test_a_second_table_keeps_its_header_in_later_stretches(monkeypatch, separat
     assert {name for name, value in fields if value == "5.60"} == {"结果"}
 
 
+@pytest.mark.parametrize(("above", "quote"), [(("第二张表",), ""), ((), '"')])
+def test_a_second_header_is_found_wherever_a_stretch_would_end(monkeypatch, above, quote):
+    monkeypatch.setattr(delimited, "_STRETCH_BYTES", 1500)
+    csv, context = delimited.Delimited(), context_for("t.csv")
+    for count in range(100, 220):
+        first = [("姓名", "结果", "费用"), *[(NAME, "5.60", "12")] * count]
+        second = [("甲项", "住院号", "乙项"), *[("4.10", "7712046", "9")] * (400 - count)]
+        content = "\n".join(",".join(quote + cell + quote for cell in row) for row in [*first, above, *second]).encode()
+        stretches = csv.split(io.BytesIO(content), len(content), context)
+        apart = [csv.read(content[start : start + size], context, layout) for start, size, layout, _ in stretches]
+        assert {column.field.name for one in apart for column in one.columns if "7712046" in column.values} == {
+            "住院号"
+        }
+
+
 def test_a_header_that_cannot_be_carried_on_holds_the_file(monkeypatch, tmp_path):
     monkeypatch.setattr(delimited, "_STRETCH_BYTES", 1 << 17)
     table = (
