@@ -3,10 +3,9 @@
 import io
 import json
 import random
-from collections import Counter
 
 import pytest
-from support import NAME, NO_TAGGER, PHONE, context_for, edits_replacing, read_files, run
+from support import NAME, NO_TAGGER, PHONE, cells_of, context_for, edits_replacing, read_files, run
 
 from medveil.pipelines import restore
 from medveil.transforms.formats import decoding, framing
@@ -75,13 +74,6 @@ def short_stretches(monkeypatch):
 
 def stretches_of(name, content):
     return list(find_format(name, b"").split(io.BytesIO(content), len(content), context_for(name)))
-
-
-def cells_of(documents):
-    cells = Counter()
-    for column in (column for document in documents for column in document.columns):
-        cells.update({(column.field, value): count for value, count in zip(column.values, column.counts, strict=True)})
-    return cells
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])

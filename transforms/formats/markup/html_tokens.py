@@ -5,7 +5,7 @@ HTML libraries give no offsets for attributes, and repair the text on the way ou
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Set
 from typing import NamedTuple
 
 from medveil.transforms.formats.splicing import Escaping, Piece
@@ -23,9 +23,10 @@ BLOCK_TAGS = frozenset(
     " video paragraph list item footnote".split()
 )
 KNOWN_TAGS = INLINE_TAGS | BLOCK_TAGS
+TABLE_PARTS = ("tr", "td", "th")
 
 _OPENING = re.compile(r"<(?:(?P<comment>!--)|(?P<aside>[!?])|(?P<slash>/?)(?P<name>[^\W\d][\w:.-]*+)(?=[\s/>]))")
-_REST_OF_TAG = re.compile(r"""(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?+)*+>""")
+REST_OF_TAG = re.compile(r"""(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?+)*+>""")
 _ATTRIBUTE = re.compile(r"""([^\s/>=]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+)))?""")
 _CLOSING = re.compile(r"</([^\W\d][\w:.-]*+)")
 _RAW_TEXT_END = {name: re.compile(rf"(?i)</{name}|\Z") for name in ("script", "style")}
@@ -73,18 +74,25 @@ class Aside(NamedTuple):
 Token = Tag | Piece | Aside
 
 
-def tokenize(text: str) -> Iterator[Token]:
-    closed = {name.lower() for name in _CLOSING.findall(text)}
+def closed_names(text: str) -> frozenset[str]:
+    """An unknown name is a tag's if the page closes it somewhere."""
+    return frozenset(map(str.lower, set(_CLOSING.findall(text)))) - KNOWN_TAGS
+
+
+def tokenize(text: str, closed: Set[str], skim: Callable[[int], int] | None = None) -> Iterator[Token]:
+    """`skim` is told where a row or cell opens, and returns up to where it has read the text itself."""
     at = shown = 0  # where the search goes on, and where the pending text starts
     while opening := _OPENING.search(text, at):
         at = opening.end()
         name = (opening["name"] or "").lower()
-        rest = _REST_OF_TAG.match(text, at) if name else None
+        rest = REST_OF_TAG.match(text, at) if name else None
         # <John Smith> and x<y are text to a reader, whatever they are to a browser.
         if name and not (rest and (name in KNOWN_TAGS or name in closed or ":" in name or '="' in rest[0])):
             continue
         yield Piece(shown, opening.start(), HTML_ESCAPING)
-        if rest:
+        if skim and name in TABLE_PARTS and (skimmed := skim(opening.start())) > opening.start():
+            at = skimmed
+        elif rest:
             if MAY_IDENTIFY.search(name):
                 yield Aside(Piece(*opening.span("name")))
             yield from _tag(text, name, bool(opening["slash"]), at, rest.end() - 1)

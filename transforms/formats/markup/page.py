@@ -4,8 +4,9 @@ HTML, the narrative of FHIR and CDA, and spreadsheets saved as XML all come here
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from medveil.schemas.kinds import IDENTIFIERS, QUASI, Kind
 from medveil.schemas.segments import Field, Form
@@ -17,7 +18,7 @@ from medveil.transforms.fields.layout import lay_out
 from medveil.transforms.fields.vocabulary import Vocabulary
 from medveil.transforms.formats.constrained import Values
 from medveil.transforms.formats.markup.attributes import add_attributes, names_of
-from medveil.transforms.formats.markup.html_tokens import BLOCK_TAGS, Aside, Tag, Token
+from medveil.transforms.formats.markup.html_tokens import BLOCK_TAGS, TABLE_PARTS, Aside, Tag, Token
 from medveil.transforms.formats.splicing import Piece, Splicer
 
 Run = list[Piece | str]  # one paragraph
@@ -29,13 +30,56 @@ _NEW_WORD = re.compile(r"[a-z\d]\0[A-Z]|[A-Z]\0[A-Z][a-z]|\d\0[a-z]|[a-z]\0\d|\d
 _COLON = re.compile(r"(?:\s|&nbsp;)*+[:：]")
 
 
-@dataclass
-class _Table:
+class Span(NamedTuple):
+    """Where a cell's tag puts it."""
+
+    column: int  # counted from 1; 0 for the next
+    width: int
+    height: int
+    merged: int  # further columns
+
+    @classmethod
+    def of(cls, tag: Tag, values: Values) -> "Span":
+        def number(attribute: str, default: int) -> int:
+            text = next((values.text(piece) for name, piece in tag.attributes if name == attribute), "")
+            return max(1, min(int(text), _WIDEST_SPAN)) if text.isdecimal() and len(text) < 9 else default
+
+        return cls(number("ss:index", 0), number("colspan", 1), number("rowspan", 1), number("ss:mergeacross", 0))
+
+
+@dataclass(eq=False)
+class Table:
     cells: list[tuple[int, int, Run]] = field(default_factory=list)
     row: int = -1
     column: int = 0
     covered: dict[int, int] = field(default_factory=dict)  # by column: the first row that is free again
     open_cell: tuple[int, list[Run]] | None = None
+
+    def start_row(self) -> None:
+        self.row, self.column = self.row + 1, 0
+
+    def place(self, span: Span) -> int:
+        """Return the column of the next cell."""
+        stated, width, height, merged = span
+        column = stated - 1 if stated else self.column
+        while self.covered.get(column, -1) > self.row:
+            column += 1
+        if height > 1 and column < _WIDEST_SPAN:
+            self.covered.update(dict.fromkeys(range(column, column + width), self.row + height))
+        self.column = column + width + merged
+        return column
+
+
+def start_of(run: Run) -> int:
+    assert isinstance(run[0], Piece)  # markup stands for text only behind some
+    return run[0].start
+
+
+def identifying_names(tag: Tag, values: Values, vocabulary: Vocabulary) -> Iterator[tuple[str, Kind]]:
+    for name in names_of(tag, values):
+        label = vocabulary.label(name)
+        if label and label.kind in IDENTIFIERS and not label.weak:
+            yield name, label.kind
 
 
 class PageWalker:
@@ -43,10 +87,10 @@ class PageWalker:
         self.splicer, self.vocabulary, self.values = splicer, vocabulary, Values(splicer)
         self._run: Run = []
         self._blocks: list[Run] = []
-        self._tables: list[_Table] = []
+        self._tables: list[Table] = []
         self._tags_since_text: list[Tag] = []
         self._forms: dict[int, Form] = {}  # of a spreadsheet's typed cells, by where their text starts
-        self._labels: set[str] = set()
+        self._is_personal = False  # a label so far describes a person
         self._last_label: Label | None = None  # the text before the pending tags, if it is one without a colon
 
     def walk(self, tokens: Iterable[Token]) -> None:
@@ -100,42 +144,38 @@ class PageWalker:
         )
         if label is None or not (label.kind in IDENTIFIERS or label.kind in QUASI or label.by_policy):
             return None
-        self._labels.add(text)
+        self._is_personal = self._is_personal or self.vocabulary.describes_person([text])
         return label
 
     def _named_by(self, tag: Tag, piece: Piece, text: str) -> Field | None:
         """As in <span class="patient-name">, where the element holds the text and nothing else."""
         if len(text) > _LONGEST_VALUE or not self.splicer.text.startswith("</", piece.end):
             return None
-        for name in names_of(tag, self.values):
-            label = self.vocabulary.label(name)
-            if label and label.kind in IDENTIFIERS and not label.weak:
-                named = Field(
-                    name, Form.CELL, beside_person=name != "name" or not text.isascii() or self._is_personal()
-                )
-                if self.vocabulary.of_field(named) and shapes.is_typical(label.kind, fold(text.strip())):
-                    return named
+        for name, kind in identifying_names(tag, self.values, self.vocabulary):
+            named = Field(name, Form.CELL, beside_person=name != "name" or not text.isascii() or self._is_personal)
+            if self.vocabulary.of_field(named) and shapes.is_typical(kind, fold(text.strip())):
+                return named
         return None
 
-    def _is_personal(self) -> bool:
-        return self.vocabulary.describes_person(self._labels)
+    def _text_before(self) -> str:
+        """It may be the label of a form's input."""
+        return self.splicer.value_of(self._run[-2:] or (self._blocks[-1][-2:] if self._blocks else []))[-40:]
 
     def _tag(self, tag: Tag) -> None:
         self._tags_since_text.append(tag)
         name = tag.name
         if tag.attributes:
-            before = self.splicer.value_of(self._run[-2:] or (self._blocks[-1][-2:] if self._blocks else []))
-            add_attributes(tag, before[-40:].strip() if name == "input" else "", self.values, self.vocabulary)
+            add_attributes(tag, self._text_before().strip() if name == "input" else "", self.values, self.vocabulary)
         if name == "br":
             self._run += ["\n"] if self._run else []
         elif name in BLOCK_TAGS:
             self._end_run()
         if name == "table" and not tag.is_closing:
-            self._tables.append(_Table())
+            self._tables.append(Table())
         elif self._tables and name == "table":
             self._end_table()
-        elif name in ("tr", "td", "th"):
-            self._tables = self._tables or [_Table(row=0)]
+        elif name in TABLE_PARTS:
+            self._tables = self._tables or [Table(row=0)]
             self._table_part(self._tables[-1], tag)
 
     def _end_run(self) -> None:
@@ -149,27 +189,16 @@ class PageWalker:
             open_cell = self._tables[-1].open_cell if self._tables else None
             (open_cell[1] if open_cell else self._blocks).append(run)
 
-    def _table_part(self, table: _Table, tag: Tag) -> None:
+    def _table_part(self, table: Table, tag: Tag) -> None:
         self._end_cell(table)
         if tag.is_closing:
             return
         if tag.name == "tr":
-            table.row, table.column = table.row + 1, 0
-            return
-        table.column = self._number(tag, "ss:index", table.column + 1) - 1
-        while table.covered.get(table.column, -1) > table.row:
-            table.column += 1
-        width, height = self._number(tag, "colspan", 1), self._number(tag, "rowspan", 1)
-        table.open_cell = table.column, []
-        if height > 1 and table.column < _WIDEST_SPAN:
-            table.covered.update(dict.fromkeys(range(table.column, table.column + width), table.row + height))
-        table.column += width + self._number(tag, "ss:mergeacross", 0)
+            table.start_row()
+        else:
+            table.open_cell = table.place(Span.of(tag, self.values)), []
 
-    def _number(self, tag: Tag, attribute: str, default: int) -> int:
-        text = next((self.values.text(piece) for name, piece in tag.attributes if name == attribute), "")
-        return max(1, min(int(text), _WIDEST_SPAN)) if text.isdecimal() and len(text) < 9 else default
-
-    def _end_cell(self, table: _Table) -> None:
+    def _end_cell(self, table: Table) -> None:
         column, runs = table.open_cell or (0, [])
         table.open_cell = None
         if len(runs) > 1 and any(self._label(self.splicer.value_of(run)) for run in runs[:-1]):
@@ -180,25 +209,34 @@ class PageWalker:
     def _end_table(self) -> None:
         table = self._tables.pop()
         self._end_cell(table)
+        self._add_cells(table)
+
+    def _add_cells(self, table: Table) -> None:
         if not table.cells:
             return
         texts = [(row, column, self.splicer.value_of(run).strip()) for row, column, run in table.cells]
         layout = lay_out(Grid.of_cells(texts), self.vocabulary)
         for named, (_, _, run) in zip(layout.cell_fields(), table.cells, strict=True):
-            form = self._forms.get(run[0].start, named.form) if isinstance(run[0], Piece) else named.form
-            self.splicer.add(named._replace(form=form), *run)
+            self._add_cell(named, run)
+
+    def _add_cell(self, named: Field, run: Run) -> None:
+        form = self._forms.get(start_of(run))
+        self.splicer.add(named._replace(form=form) if form else named, *run)
 
     def _add_blocks(self) -> None:
+        for named, run in zip(self._fields_of_blocks(), self._blocks, strict=True):
+            self.splicer.add(named, *run)
+        self._blocks = []
+
+    def _fields_of_blocks(self) -> Iterator[Field]:
         """A paragraph that is only a label names the one after it."""
         texts = [self.splicer.value_of(run) for run in self._blocks]
         labels = [self._label(text) for text in texts]
-        is_personal = self._is_personal()
-        for number, (run, text) in enumerate(zip(self._blocks, texts, strict=True)):
+        for number, text in enumerate(texts):
             label = labels[number - 1] if number else None
             if label and len(text) <= _LONGEST_VALUE and not re.search("[:：](?!\\d)", text) and not labels[number]:
                 name = texts[number - 1].strip()
                 is_sure = name.endswith((":", "：")) and label.kind is not Kind.DATE
-                self.splicer.add(Field(name, Form.CELL, beside_person=is_personal, guessed=not is_sure), *run)
+                yield Field(name, Form.CELL, beside_person=self._is_personal, guessed=not is_sure)
             else:
-                self.splicer.add(Field(), *run)
-        self._blocks = []
+                yield Field()

@@ -1,14 +1,19 @@
 """Office's formats. Exports often bear one suffix and hold another format, so the content has the last word."""
 
+import contextlib
 import dataclasses
 import functools
 import re
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, BinaryIO
 
 from medveil.schemas.errors import Held, Unreadable
 from medveil.schemas.records import Reversal
 from medveil.schemas.report import Hint
-from medveil.transforms.formats.base import HEAD_BYTES, Context, Document, Format
+from medveil.transforms.formats.base import HEAD_BYTES, Context, Document, Format, Stretch
+from medveil.transforms.formats.delimited import Delimited, TableLayout
+from medveil.transforms.formats.markup.html_text import Html
+from medveil.transforms.formats.markup.page_stretch import PageLayout
 from medveil.transforms.formats.office.document import OfficeDocument, OpenEmbedded
 from medveil.transforms.formats.office.large.format import LargeWorkbook
 from medveil.transforms.formats.office.package import OLE_SIGNATURE, ZIP_SIGNATURE, Allowance, refuse_encrypted, unpack
@@ -66,10 +71,33 @@ class TextAsXls(Format):
     suffixes = (".xls",)
 
     def read(self, content: bytes, context: Context, layout: Any = None) -> Document:
-        start = content[:HEAD_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
+        if isinstance(layout, TableLayout | PageLayout):  # a later stretch does not show what the file is
+            return (Delimited() if isinstance(layout, TableLayout) else Html()).read(content, context, layout)
+        return _read_as(self._true_name(content[:HEAD_BYTES], context), content, context, layout)
+
+    def split(self, stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
+        head = stream.read(HEAD_BYTES)
+        stream.seek(0)
+        with contextlib.suppress(Unreadable):
+            found = _format_of(self._true_name(head, context), head)
+            if isinstance(found, Html):
+                return found.split(stream, size, context)
+            if isinstance(found, Delimited) and not context.needs_rows:
+                stretches = list(found.split(stream, size, context))
+                if not any(self._is_stopped(stream, stretch, context) for stretch in stretches):
+                    return iter(stretches)
+        return super().split(stream, size, context)
+
+    def _true_name(self, head: bytes, context: Context) -> str:
+        start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
         if start.startswith(b"mime-version") or re.search(rb"<(?:\w+:)?workbook\s[^>]*office:spreadsheet", start):
             raise Unreadable("it is a web archive or a 2003 XML spreadsheet; open it in Excel and save it as .xlsx")
-        return _read_as(context.stem + (".html" if start.startswith(b"<") else ".csv"), content, context, layout)
+        return context.stem + (".html" if start.startswith(b"<") else ".csv")
+
+    def _is_stopped(self, stream: BinaryIO, stretch: Stretch, context: Context) -> bool:
+        """A stretch is held for a second table that the cutting missed. Read whole, the file is not."""
+        stream.seek(stretch.start)
+        return self.read(stream.read(stretch.size), context, stretch.layout).stop is not None
 
 
 class Docx(_Package):
@@ -112,6 +140,10 @@ def _open_embedded(content: bytes, context: Context, allowance: Allowance, level
 
 
 def _read_as(name: str, content: bytes, context: Context, layout: Any) -> Document:
+    return _format_of(name, content[:HEAD_BYTES]).read(content, dataclasses.replace(context, name=name), layout)
+
+
+def _format_of(name: str, head: bytes) -> Format:
     from medveil.transforms.formats.registry import find_format  # which imports this module
 
-    return find_format(name, content[:HEAD_BYTES]).read(content, dataclasses.replace(context, name=name), layout)
+    return find_format(name, head)
