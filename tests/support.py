@@ -4,7 +4,6 @@ import io
 import json
 import re
 import zipfile
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -121,13 +120,6 @@ def read_document(name, content, **config):
     """Read with the format alone, without the graph."""
     content = content if isinstance(content, bytes) else content.encode()
     return read_with(find_format(name, content[:HEAD_BYTES]), content, context_for(name, **config))
-
-
-def cells_of(documents):
-    cells = Counter()
-    for column in (column for document in documents for column in document.columns):
-        cells.update({(column.field, value): count for value, count in zip(column.values, column.counts, strict=True)})
-    return cells
 
 
 def edits_replacing(document, old, new):

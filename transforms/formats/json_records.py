@@ -21,8 +21,9 @@ class JsonCutter(Cutter):
                 path = path[:-1]
             elif token[2] in "[{":
                 end = _end_if_whole(text, start)
-                if end and token[2] == "{" and path[-1:] != ("{",):
-                    yield Record(start, end, path, '""', follows and token[1].strip(" \t\r\n") == "," * bool(path))
+                if end and (stand_in := self.stand_in_for(text, start, path)):
+                    is_next = follows and token[1].strip(" \t\r\n") == "," * bool(path)
+                    yield Record(start, end, path, stand_in, is_next)
                     follows, at, last = True, end, end
                     continue
                 if not end and start > len(text) // 2 and last:  # the next stretch may have all of it
@@ -34,6 +35,10 @@ class JsonCutter(Cutter):
             follows = False
             if at - last > MOST_SKELETON or len(path) > self.context.settings.limits.nesting_levels:
                 raise Uncuttable
+
+    def stand_in_for(self, text: str, start: int, path: Path) -> str:
+        """Return nothing if the array or object that starts there is no record."""
+        return '""' if text[start] == "{" and path[-1:] != ("{",) else ""
 
     def check(self, skeleton: str) -> None:
         parse(skeleton, self.context.settings.limits.nesting_levels)

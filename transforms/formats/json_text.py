@@ -3,14 +3,12 @@
 import functools
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeGuard
 
 from medveil.schemas.kinds import IDENTIFIERS, Kind
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.dates.spellings import read_date
-from medveil.transforms.fields.grid import Grid
 from medveil.transforms.fields.headings import KEYED
-from medveil.transforms.fields.layout import lay_out
 from medveil.transforms.fields.vocabulary import names_a_value, names_an_item, split_date_kinds
 from medveil.transforms.formats.base import Context, Document, Format, Stretch, stretch_length
 from medveil.transforms.formats.clinical.fhir import FhirWalker, is_resource
@@ -18,9 +16,10 @@ from medveil.transforms.formats.clinical.fhir_tables import MASKED_JSON
 from medveil.transforms.formats.decoding import cut_text, decode, last_line_end
 from medveil.transforms.formats.framing import open_tree
 from medveil.transforms.formats.json_records import JsonCutter
+from medveil.transforms.formats.json_tables import JsonTableCutter, NameCells, NamedFrame, name_cells
 from medveil.transforms.formats.json_tree import Node, Object, Scalar, add_scalar, parse
 from medveil.transforms.formats.rows.in_trees import outline_of_json
-from medveil.transforms.formats.splicing import Splicer
+from medveil.transforms.formats.splicing import ColumnBuilder, Splicer
 
 _STRETCH_BYTES = 1 << 21
 KEY = Field(form=Form.CELL, kind=Kind.TEXT)
@@ -38,18 +37,26 @@ class Json(Format):
 
     def read(self, content: bytes, context: Context, layout: Any = None) -> Document:
         find_rows = functools.partial(outline_of_json, context=context, has_lines=isinstance(self, JsonLines))
-        document = open_tree(content, layout or context.settings.policy.encoding, decode, find_rows)
+        named = layout if isinstance(layout, NamedFrame) else None
+        layout = named.frame if named else layout or context.settings.policy.encoding
+        document = open_tree(content, layout, decode, find_rows)
+        document.layout = named or document.layout
         text, levels = document.splicer.text, context.settings.limits.nesting_levels
         roots, document.structure = parse(text, levels)
         if MASKED_JSON in text:  # it stands for one value
             document.structure = parse(text.replace(MASKED_JSON, "null"), levels)[1]
-        walker = JsonWalker(document.splicer, context)
-        for root in roots:
-            walker.walk(root, Field(form=Form.CELL), context.stem)
+        _walk_roots(roots, document.splicer, context, named.name_cells(text) if named else None)
         return document
 
     def split(self, stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
-        return JsonCutter(context).split(stream, size)
+        def walk(text: str, name: NameCells) -> None:
+            _walk_roots(parse(text, limits.nesting_levels)[0], Splicer(text, ColumnBuilder([])), context, name)
+
+        limits, stretches = context.settings.limits, list(JsonCutter(context).split(stream, size))
+        if len(stretches) > 1 or size > limits.document_mib << 20:  # a table's texts are all kept while it is cut
+            return iter(stretches)
+        stream.seek(0)
+        return JsonTableCutter(context, walk).split(stream, size)
 
 
 class JsonLines(Json):
@@ -63,9 +70,15 @@ class JsonLines(Json):
         return (Stretch(start, len(content), encoding) for start, content, encoding in stretches)
 
 
+def _walk_roots(roots: list[Node], splicer: Splicer, context: Context, name: NameCells | None) -> None:
+    walker = JsonWalker(splicer, context, name or functools.partial(name_cells, vocabulary=context.vocabulary))
+    for root in roots:
+        walker.walk(root, Field(form=Form.CELL), context.stem)
+
+
 class JsonWalker:
-    def __init__(self, splicer: Splicer, context: Context) -> None:
-        self.splicer, self.vocabulary = splicer, context.vocabulary
+    def __init__(self, splicer: Splicer, context: Context, name: NameCells) -> None:
+        self.splicer, self.vocabulary, self._name_cells = splicer, context.vocabulary, name
         self._fhir = FhirWalker(splicer, context.vocabulary)
         self._is_personal: dict[tuple[str, ...], bool] = {}
         self._date_parts: dict[tuple[str, ...], dict[str, Kind]] = {}
@@ -149,17 +162,14 @@ class JsonWalker:
 
     def _walk_rows(self, rows: list[Node], field: Field, header: list[Node] | None = None) -> bool:
         """Read an array of arrays of plain values as a table, if it is one."""
-        table = [row for row in rows if isinstance(row, list) and all(isinstance(cell, Scalar) for cell in row)]
+        table = [row for row in rows if _is_row(row)]
         if not rows or len(table) < len(rows) or self.vocabulary.of_field(field):
             return False
-        cells = [
-            (number, column, cell)
-            for number, row in enumerate([header or [], *table])
-            for column, cell in enumerate(row)
-            if isinstance(cell, Scalar) and cell.text
-        ]
-        layout = lay_out(Grid.of_cells([(row, column, cell.text) for row, column, cell in cells]), self.vocabulary)
-        for cell_field, (row, _, cell) in zip(layout.cell_fields(), cells, strict=True):
-            if row:  # the header is added where it stands
-                add_scalar(self.splicer, cell, cell_field)
+        names = [name.text if isinstance(name, Scalar) else "" for name in header or ()]  # added where they stand
+        for cell, cell_field in self._name_cells(names, table):
+            add_scalar(self.splicer, cell, cell_field)
         return True
+
+
+def _is_row(node: object) -> TypeGuard[list[Scalar]]:
+    return isinstance(node, list) and all(isinstance(cell, Scalar) for cell in node)

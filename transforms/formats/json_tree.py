@@ -8,7 +8,8 @@ from medveil.schemas.errors import Unreadable
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.formats.splicing import Escaping, Piece, Splicer
 
-TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[\[\]{}]|[^\s\[\]{},:"]++', re.S)
+STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+TOKEN = re.compile(STRING + r'|[\[\]{}]|[^\s\[\]{},:"]++', re.S)
 _ESCAPE = re.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\.")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -62,6 +63,11 @@ def add_scalar(splicer: Splicer, scalar: Scalar, field: Field) -> None:
 def _unescape(sequence: str) -> str:
     character: str = json.loads(f'"{sequence}"')
     return "\ufffd" if "\ud800" <= character <= "\udfff" else character
+
+
+def text_of(token: str) -> str:
+    """Return a plain value as its `Scalar` would show it."""
+    return Escaping(_ESCAPE, _unescape).read(token[1:-1]) if token[0] == '"' else token
 
 
 def parse(text: str, max_depth: int) -> tuple[list[Node], str]:

@@ -5,7 +5,8 @@ import json
 import random
 
 import pytest
-from support import NAME, NO_TAGGER, PHONE, cells_of, context_for, edits_replacing, read_files, run
+from large_tables import cells_of, compare_with_whole, random_rows, stretches_of
+from support import NAME, NO_TAGGER, PHONE, context_for, edits_replacing, read_files, run
 
 from medveil.pipelines import restore
 from medveil.transforms.formats import decoding, framing
@@ -48,6 +49,7 @@ CUT = {
     "tables.json": lambda rng: dumped(rng, [{"type": "table", "data": records(rng, 80), "mrn": 7712045} for _ in "ab"]),
     "mixed.json": lambda rng: dumped(rng, [*records(rng, 80), NAME, [1], *records(rng, 80)]),
     "lines.json": lambda rng: "\n".join(dumped(rng, record) for record in records(rng, 150)),
+    "grid.json": lambda rng: dumped(rng, [["姓名", "电话"], *[[NAME, PHONE]] * 900]),
     "rows.xml": lambda rng: f'<?xml version="1.0"?>\n<!--{NAME}--><rows by="{NAME}">{rows(rng, 200)}</rows>\n',
     "tables.xml": lambda rng: (
         f"<export><name>{NAME}</name><a>{rows(rng, 100)}</a><b>{rows(rng, 100, ('行', 'v:r'))}</b><sex>F</sex></export>"
@@ -55,7 +57,7 @@ CUT = {
 }
 WHOLE = {
     "bundle.json": lambda rng: dumped(rng, {"resourceType": "Bundle", "entry": records(rng, 150)}),
-    "grid.json": lambda rng: dumped(rng, [["姓名", "电话"], *[[NAME, PHONE]] * 900]),
+    "rows.json": lambda rng: dumped(rng, [[NAME, PHONE]] * 900).replace("],", "]", 1),
     "comma.json": lambda rng: f"{dumped(rng, records(rng, 80))[:-1]} {dumped(rng, records(rng, 80))[1:]}",
     "cut.json": lambda rng: dumped(rng, records(rng, 150))[:-9],
     "grid.xml": lambda rng: f"<t><row><cell>姓名</cell></row>{f'<row><cell>{NAME}</cell></row>' * 900}</t>",
@@ -72,10 +74,6 @@ def short_stretches(monkeypatch):
     monkeypatch.setattr(framing, "STRETCH_BYTES", 3000)
 
 
-def stretches_of(name, content):
-    return list(find_format(name, b"").split(io.BytesIO(content), len(content), context_for(name)))
-
-
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])
 @pytest.mark.parametrize("name", CUT)
 def test_stretches_show_and_change_what_the_whole_does(name, codec):
@@ -86,6 +84,29 @@ def test_stretches_show_and_change_what_the_whole_does(name, codec):
         assert len(parts) > 3 and cells_of(parts) == cells_of([whole])
         first, *others = (one.write(edits_replacing(one, NAME, "化名")).content for one in (whole, *parts))
         assert b"".join(others) == first != content
+
+
+def random_grids(rng):
+    def grid():
+        odd = [None, True, 5.6, int(PHONE), "", *TRAPS]
+        return [[rng.choice(odd) if rng.random() < 0.05 else text for text in row] for row in random_rows(rng)]
+
+    short, names = [["医生", "次数"], [], [NAME, 3]], ["姓名", "结果", None, "电话"]
+    shapes = [
+        lambda: grid(),
+        lambda: {"columns": names, "rows": grid(), "by": NAME},
+        lambda: {"staff": short, "rows": grid(), "more": short, "header": names},
+        lambda: [{"title": "名单", "rows": grid()}, short, grid()],
+        lambda: {"电话": grid(), "rows": [*grid(), {"姓名": NAME}, *grid()]},
+    ]
+    text = json.dumps(rng.choice(shapes)(), ensure_ascii=rng.random() < 0.3, indent=rng.choice([None, 1]))
+    return text.encode(rng.choice(["utf-8", "utf-8-sig", "gb18030", "utf-16"]))
+
+
+def test_arrays_of_arrays_are_cut_between_their_rows(monkeypatch):
+    monkeypatch.setattr(framing, "STRETCH_BYTES", 300)
+    counts = [compare_with_whole("a.json", random_grids(random.Random(seed))) for seed in range(60)]
+    assert sum(count > 2 for count in counts) > 35
 
 
 @pytest.mark.parametrize("name", WHOLE)

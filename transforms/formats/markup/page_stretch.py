@@ -1,13 +1,12 @@
 """Read a stretch of a large page, whose cells and paragraphs were named when the page was cut."""
 
-import zlib
-from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from medveil.schemas.segments import Field
 from medveil.transforms.fields.vocabulary import Vocabulary
 from medveil.transforms.formats.markup.page import PageWalker, Run, Table, start_of
+from medveil.transforms.formats.packed_fields import PackedFields
 from medveil.transforms.formats.splicing import Splicer
 
 
@@ -23,14 +22,7 @@ class PageLayout(NamedTuple):
     encoding: str
     closed: frozenset[str]  # the unknown tags of the whole page
     opening: Opening
-    fields: tuple[Field, ...]
-    picks: bytes  # of a field for each slot; compressed, as they repeat with every row
-
-
-def pack_fields(by_slot: Sequence[Field]) -> tuple[tuple[Field, ...], bytes]:
-    numbers: dict[Field, int] = {}
-    picks = array("i", (numbers.setdefault(field, len(numbers)) for field in by_slot))
-    return tuple(numbers), zlib.compress(picks, 1)
+    fields: PackedFields  # by slot
 
 
 class SlotWalker(PageWalker):
@@ -55,15 +47,15 @@ class SlotWalker(PageWalker):
 class StretchWalker(SlotWalker):
     def __init__(self, splicer: Splicer, vocabulary: Vocabulary, layout: PageLayout) -> None:
         super().__init__(splicer, vocabulary)
-        self._layout, self._picks = layout, array("i", zlib.decompress(layout.picks))
+        self._opening, self._fields = layout.opening, layout.fields.unpack()
         self._tables = [Table(open_cell=(0, []) if is_open else None) for is_open in layout.opening.tables]
         self._is_personal = layout.opening.is_personal
 
     def _text_before(self) -> str:
-        return super()._text_before() or self._layout.opening.text_before
+        return super()._text_before() or self._opening.text_before
 
     def _field_of(self, run: Run) -> Field:
-        return self._layout.fields[self._picks[self._slot_of(run)]]
+        return self._fields[self._slot_of(run)]
 
     def _add_cells(self, table: Table) -> None:
         for _, _, run in table.cells:

@@ -22,8 +22,9 @@ from medveil.transforms.formats.framing import Uncuttable
 from medveil.transforms.formats.markup.declared import decode_markup
 from medveil.transforms.formats.markup.html_tokens import HTML_ESCAPING, Token, closed_names, tokenize
 from medveil.transforms.formats.markup.page import Table
-from medveil.transforms.formats.markup.page_stretch import Opening, PageLayout, SlotWalker, pack_fields
+from medveil.transforms.formats.markup.page_stretch import Opening, PageLayout, SlotWalker
 from medveil.transforms.formats.markup.plain_cells import ROW_OR_CELL, MarkupReader
+from medveil.transforms.formats.packed_fields import PackedFields
 from medveil.transforms.formats.splicing import ColumnBuilder, Splicer
 
 # A full reading meets four tokens or more in a cell. Past a third of that, the pass is no longer quick.
@@ -86,8 +87,8 @@ class _Survey(SlotWalker):
         if len(self._cuts) < 2:
             raise Uncuttable
         for cut, after in itertools.pairwise([*self._cuts, _Cut(len(self.splicer.text), self._slot, Opening())]):
-            fields, picks = pack_fields(self._fields[cut.slot : after.slot + 1])
-            layout = PageLayout(encoding, self._closed, cut.opening, fields, picks)
+            fields = PackedFields.of(self._fields[cut.slot : after.slot + 1])
+            layout = PageLayout(encoding, self._closed, cut.opening, fields)
             yield Stretch(cut.start, after.start - cut.start, layout)
 
     def _tokens(self) -> Iterator[Token]:

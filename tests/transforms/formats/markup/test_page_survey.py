@@ -7,26 +7,13 @@ import random
 import zipfile
 
 import pytest
-from support import DOCTOR, ID, NAME, NO_TAGGER, PHONE, cells_of, context_for, edits_replacing, read_files, run, shows
+from large_tables import compare_with_whole, random_rows, stretches_of
+from support import DOCTOR, NAME, NO_TAGGER, PHONE, context_for, read_files, run, shows
 
 from medveil.pipelines import restore
 from medveil.transforms.formats import delimited, framing
 from medveil.transforms.formats.markup import page_survey
-from medveil.transforms.formats.registry import find_format
 
-VALUES = {
-    "姓名": [NAME, DOCTOR, "不详"],
-    "name": ["Alma Whitlock", "Aspirin"],
-    "性别": ["男", "女"],
-    "年龄": ["45", "93"],
-    "联系电话": [PHONE],
-    "身份证号": [ID],
-    "住院号": ["ZY7712045", "0077120"],
-    "项目": ["肌酐", "肌酐", "姓名", "电话"],
-    "结果": ["5.6", "<0.5", "&lt;3", NAME, "a < b"],
-    "甲栏": ["一般", "男", "护士"],
-    "日期": ["2023-04-18"],
-}
 WRAPPERS = [
     "<font size=2>{}</font>",
     "<p><span style='font-family:\"宋体\"'>\r\n  {}<o:p></o:p></span></p>",
@@ -46,14 +33,6 @@ WRAPPERS = [
 ]
 ATTRIBUTES = [" rowspan=2", ' rowspan="40"', " colspan='2'", ' x:num="7" colspan=2', ' class="phone"', " nowrap"]
 ASIDES = ["<p>姓名：</p>", f"<p>{NAME}</p>", "<p>name</p>", "<p>Alma Whitlock</p>", "</mine>", "<h1>出院记录</h1>", ""]
-ODD_ROWS = [
-    ["合计", "12"],
-    [f"制表人：{DOCTOR}"],
-    ["制表人", DOCTOR],
-    ["姓名：", NAME, "电话：", PHONE],
-    ["二病区"],
-    [],
-]
 AROUND = [
     "<table>{}</table>",
     "<table border=1><tbody>{}</tbody></table>",
@@ -73,17 +52,8 @@ def random_table(rng):
         attribute = rng.choice(ATTRIBUTES) * (rng.random() < oddness / 2)
         return f"<{td}{attribute}>{wrapper.replace('{}', text)}" + f"</{td}>" * closes
 
-    def section():
-        names = rng.sample(list(VALUES), rng.randint(1, 6))
-        above = rng.choice([[], [["检验明细"]], [["患者", "", "联系人"]]])
-        body = [[rng.choice(VALUES[name]) for name in names] for _ in range(rng.randint(5, 90))]
-        if rng.random() < 0.1:
-            return [[name, *rng.choices(VALUES[name], k=3)] for name in names * 12]
-        return [*above, *[names] * (rng.random() < 0.85), *body, *rng.sample(ODD_ROWS, rng.randint(0, 2))]
-
-    rows = [row for _ in range(rng.randint(1, 3)) for row in section()]
     between = rng.choice(["", "\r\n  "])
-    texts = (f"<{tr}>{between.join(map(cell, row))}" + f"</{tr}>" * closes for row in rows)
+    texts = (f"<{tr}>{between.join(map(cell, row))}" + f"</{tr}>" * closes for row in random_rows(rng))
     return rng.choice(AROUND).format(between.join(text + rng.choice(ASIDES) * (rng.random() < 0.01) for text in texts))
 
 
@@ -102,23 +72,6 @@ def rows(count, cell=f"<td>{NAME}</td>"):
 def short_stretches(monkeypatch):
     monkeypatch.setattr(framing, "STRETCH_BYTES", 1500)
     monkeypatch.setattr(delimited, "_STRETCH_BYTES", 1500)
-
-
-def stretches_of(name, content, context=None):
-    return list(find_format(name, content).split(io.BytesIO(content), len(content), context or context_for(name)))
-
-
-def compare_with_whole(name, content):
-    """Return the number of stretches."""
-    own, context, stretches = find_format(name, content), context_for(name), stretches_of(name, content)
-    whole = own.read(content, context)
-    parts = [own.read(content[at : at + size], context, layout) for at, size, layout, _ in stretches]
-    assert cells_of(parts) == cells_of([whole])
-    first, *others = (one.write(edits_replacing(one, NAME, "")).content for one in (whole, *parts))
-    assert b"".join(others) == first
-    for part, written in zip(parts, others, strict=True):
-        assert own.read(written, context, part.layout).structure == part.structure
-    return len(stretches)
 
 
 def test_stretches_show_and_change_what_the_whole_does():
