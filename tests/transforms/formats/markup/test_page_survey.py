@@ -94,8 +94,14 @@ def test_what_stands_in_one_stretch_tells_about_another(page):
     assert compare_with_whole("a.html", page.encode()) > 2
 
 
+def test_a_cell_that_its_tag_names_does_not_stand_between_a_label_and_its_value():
+    form = f"<table><tr><td>医生：</td><td class=phone>{PHONE}</td><td>小温</td></tr></table>"
+    assert compare_with_whole("a.html", f"{form}<table>{rows(200)}</table>".encode()) > 2
+
+
 WHOLE = {
     "one cell around it": f"<table><tr><td>{NAME[0]}<table>{rows(200)}</table>{NAME[1:]}</td></tr></table>",
+    "labels around it": f"<table><tr><td>姓名<p>电话</p><table>{rows(200)}</table></table><input value={PHONE}>",
     "open quote": f"<table><tr><td title='a>1</td></tr>{rows(200)}<tr><td>it's</td></tr></table>",
     "binary stretch": f"<table>{rows(300)}<tr><td>{chr(1) * 60}</td></tr></table>",
     "little plain": f"<table>{rows(200, '<td>a<br>b<br>c</td>')}</table>",
