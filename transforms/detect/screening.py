@@ -30,6 +30,7 @@ _FRACTION = re.compile(r"\d\d?/\d\d?")
 _SCORE_BEFORE = re.compile(rf"(?i)(?:{SCORE_BEFORE})\Z")
 _STRAY_LETTER = re.compile(rf"(?<![{LATIN}])[a-zß-ÿ](?![{LATIN}])")
 _MEASUREMENT = re.compile(r"[\d,]+\.\d+|\d{1,3}(?:[-/]\d{1,3}){0,2}|[A-Z]\d\d\.\w{1,3}|(?:19|20)\d\d|[cp]\..*")
+_NAMES_AN_ENCODING = re.compile(r"""(?i)(?:charset|encoding) ?= ?["']?\Z""")
 _UNIT = re.compile(UNIT)
 _DATE_WORDS = re.compile(r"月.|(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))")
 
@@ -98,6 +99,8 @@ def _is_plausible(span: Span, text: str) -> bool:
     value = text[span.start : span.end]
     is_alone = len(text) < 200 and not _WORDS_AROUND.search(text[: span.start] + text[span.end :])
     if is_alone and (span.confidence < _WITHOUT_CONTEXT or lexicon.is_ordinary(value)):
+        return False
+    if _NAMES_AN_ENCODING.search(text, max(0, span.start - 12), span.start):
         return False
     if span.kind in PEOPLE:
         return _may_be_a_person(span, text)

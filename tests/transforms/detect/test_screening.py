@@ -20,6 +20,8 @@ from medveil.transforms.detect.screening import screen
         (Kind.ADDRESS, "来自«浙江省杭州市»的患者", None),
         (Kind.RECORD, "workup «TR-23-»088 sent", "TR-23-088"),
         (Kind.RECORD, "疫苗批号«A2309117»", None),
+        (Kind.CODE, "text/html; charset=«gb2312»", None),
+        (Kind.CODE, '<?xml version="1.0" encoding="«iso-8859-1»"?>', None),
         (Kind.DATE, "strength is «4/5» now", None),
     ],
 )
