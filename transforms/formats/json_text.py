@@ -8,13 +8,13 @@ from typing import Any, BinaryIO, TypeGuard
 from medveil.schemas.kinds import IDENTIFIERS, Kind
 from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.dates.spellings import read_date
-from medveil.transforms.fields.headings import KEYED
+from medveil.transforms.fields.headings import KEYED, names_in
 from medveil.transforms.fields.vocabulary import names_a_value, names_an_item, split_date_kinds
 from medveil.transforms.formats.base import Context, Document, Format, Stretch, stretch_length
 from medveil.transforms.formats.clinical.fhir import FhirWalker, is_resource
 from medveil.transforms.formats.clinical.fhir_tables import MASKED_JSON
 from medveil.transforms.formats.decoding import cut_text, decode, last_line_end
-from medveil.transforms.formats.framing import open_tree
+from medveil.transforms.formats.framing import MOST_SKELETON, Frame, open_tree
 from medveil.transforms.formats.json_records import JsonCutter
 from medveil.transforms.formats.json_tables import JsonTableCutter, NameCells, NamedFrame, name_cells
 from medveil.transforms.formats.json_tree import Node, Object, Scalar, add_scalar, parse
@@ -22,6 +22,7 @@ from medveil.transforms.formats.rows.in_trees import outline_of_json
 from medveil.transforms.formats.splicing import ColumnBuilder, Splicer
 
 _STRETCH_BYTES = 1 << 21
+_TOP_ROWS = re.compile(r"(?:\s*+\[[^\r\n]*\][ \t]*+[\r\n]){1,30}")
 KEY = Field(form=Form.CELL, kind=Kind.TEXT)
 NUMERIC_KEY = Field("object key", Form.CELL)  # it may be a record's number
 _DATE_PARTS = (Kind.DATE, Kind.MONTH, Kind.DAY)
@@ -66,13 +67,24 @@ class JsonLines(Json):
     def split(self, stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
         limit = context.settings.limits.document_mib << 20
         length = stretch_length(size, _STRETCH_BYTES)
-        stretches = cut_text(stream, context.settings.policy.encoding, length, last_line_end, limit)
-        return (Stretch(start, len(content), encoding) for start, content, encoding in stretches)
+        frame = None
+        for start, content, encoding in cut_text(
+            stream, context.settings.policy.encoding, length, last_line_end, limit
+        ):
+            if not start and (
+                top := _TOP_ROWS.match(content.decode(encoding).removeprefix("\ufeff"), 0, MOST_SKELETON)
+            ):
+                if context.needs_rows:
+                    yield Stretch(0, size)
+                    return
+                frame = Frame(encoding, top[0], "")  # lines that are arrays may stand under a header
+            yield Stretch(start, len(content), frame if start and frame else encoding)
 
 
 def _walk_roots(roots: list[Node], splicer: Splicer, context: Context, name: NameCells | None) -> None:
     walker = JsonWalker(splicer, context, name or functools.partial(name_cells, vocabulary=context.vocabulary))
-    for root in roots:
+    are_rows = len(roots) > 1 and all(map(_is_row, roots))
+    for root in [roots] if are_rows else roots:
         walker.walk(root, Field(form=Form.CELL), context.stem)
 
 
@@ -163,12 +175,32 @@ class JsonWalker:
     def _walk_rows(self, rows: list[Node], field: Field, header: list[Node] | None = None) -> bool:
         """Read an array of arrays of plain values as a table, if it is one."""
         table = [row for row in rows if _is_row(row)]
-        if not rows or len(table) < len(rows) or self.vocabulary.of_field(field):
+        label = self.vocabulary.of_field(field)
+        if not rows or len(table) < len(rows) or (label and (label.by_policy or label.kind in (Kind.KEEP, Kind.BLANK))):
             return False
         names = [name.text if isinstance(name, Scalar) else "" for name in header or ()]  # added where they stand
-        for cell, cell_field in self._name_cells(names, table):
+        cells = self._name_cells(names, table)
+        if label and label.kind is not Kind.TEXT and not self._is_header(names):
+            cells = self._those_under_a_header(table, dict(cells), field)
+        for cell, cell_field in cells:
             add_scalar(self.splicer, cell, cell_field)
         return True
+
+    def _those_under_a_header(
+        self, table: list[list[Scalar]], fields: dict[Scalar, Field], own: Field
+    ) -> Iterator[tuple[Scalar, Field]]:
+        """Under a key such as "phones", other rows are lists of what the key says."""
+        for row in table:
+            named = [(cell, fields[cell]) for cell in row if cell in fields]
+            headings = (names_in(heading) for heading in {field.table for _, field in named})
+            if any(map(self._is_header, headings)) or self._is_header([cell.text for cell in row]):
+                yield from named
+            else:
+                self.walk(list(row), own)
+
+    def _is_header(self, names: list[str]) -> bool:
+        """One known word may be a surname."""
+        return sum(not label.weak for label in map(self.vocabulary.label, names) if label) > 1
 
 
 def _is_row(node: object) -> TypeGuard[list[Scalar]]:

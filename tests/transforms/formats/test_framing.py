@@ -9,7 +9,7 @@ from large_tables import cells_of, compare_with_whole, random_rows, stretches_of
 from support import NAME, NO_TAGGER, PHONE, context_for, edits_replacing, read_files, run
 
 from medveil.pipelines import restore
-from medveil.transforms.formats import decoding, framing
+from medveil.transforms.formats import decoding, framing, json_text
 from medveil.transforms.formats.registry import find_format
 
 TRAPS = ['"}]', "[{}", "\\", "<row>", "</row>", "]]>", "-->", "😀", "\n", NAME]
@@ -98,6 +98,7 @@ def random_grids(rng):
         lambda: {"staff": short, "rows": grid(), "more": short, "header": names},
         lambda: [{"title": "名单", "rows": grid()}, short, grid()],
         lambda: {"电话": grid(), "rows": [*grid(), {"姓名": NAME}, *grid()]},
+        lambda: {"result": grid(), "入院日期": grid(), "医院": grid()},
     ]
     text = json.dumps(rng.choice(shapes)(), ensure_ascii=rng.random() < 0.3, indent=rng.choice([None, 1]))
     return text.encode(rng.choice(["utf-8", "utf-8-sig", "gb18030", "utf-16"]))
@@ -107,6 +108,14 @@ def test_arrays_of_arrays_are_cut_between_their_rows(monkeypatch):
     monkeypatch.setattr(framing, "STRETCH_BYTES", 300)
     counts = [compare_with_whole("a.json", random_grids(random.Random(seed))) for seed in range(60)]
     assert sum(count > 2 for count in counts) > 35
+
+
+@pytest.mark.parametrize("codec", ["utf-8-sig", "gb18030", "utf-16"])
+def test_lines_that_are_arrays_keep_their_header(monkeypatch, codec):
+    monkeypatch.setattr(json_text, "_STRETCH_BYTES", 3000)
+    lines = [["名单"], ["姓名", "住院号", "血钾"], *[[NAME, 7712045, 4.1]] * 500]
+    content = "\r\n".join(json.dumps(line, ensure_ascii=False) for line in lines).encode(codec)
+    assert compare_with_whole("a.jsonl", content) > 2
 
 
 @pytest.mark.parametrize("name", WHOLE)
