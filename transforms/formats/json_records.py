@@ -42,7 +42,7 @@ class JsonCutter(Cutter):
 
     def check(self, skeleton: str) -> None:
         parse(skeleton, self.context.settings.limits.nesting_levels)
-        if '"resourceType"' in skeleton:  # a FHIR bundle's entries explain each other
+        if '"resourceType"' in skeleton:  # the parts of a FHIR resource explain each other
             raise Uncuttable
 
 

@@ -10,8 +10,9 @@ from medveil.schemas.segments import Edit, Field, Form
 from medveil.transforms.dates.spellings import read_date
 from medveil.transforms.fields.headings import KEYED, names_in
 from medveil.transforms.fields.vocabulary import names_a_value, names_an_item, split_date_kinds
-from medveil.transforms.formats.base import Context, Document, Format, Stretch, stretch_length
+from medveil.transforms.formats.base import HEAD_BYTES, Context, Document, Format, Stretch, stretch_length
 from medveil.transforms.formats.clinical.fhir import FhirWalker, is_resource
+from medveil.transforms.formats.clinical.fhir_bundles import BundleCutter, starts_a_bundle
 from medveil.transforms.formats.clinical.fhir_tables import MASKED_JSON
 from medveil.transforms.formats.decoding import cut_text, decode, last_line_end
 from medveil.transforms.formats.framing import MOST_SKELETON, Frame, open_tree
@@ -53,7 +54,9 @@ class Json(Format):
         def walk(text: str, name: NameCells) -> None:
             _walk_roots(parse(text, limits.nesting_levels)[0], Splicer(text, ColumnBuilder([])), context, name)
 
-        limits, stretches = context.settings.limits, list(JsonCutter(context).split(stream, size))
+        cutter = BundleCutter if starts_a_bundle(stream.read(HEAD_BYTES)) else JsonCutter
+        stream.seek(0)
+        limits, stretches = context.settings.limits, list(cutter(context).split(stream, size))
         if len(stretches) > 1 or size > limits.document_mib << 20:  # a table's texts are all kept while it is cut
             return iter(stretches)
         stream.seek(0)

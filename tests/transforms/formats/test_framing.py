@@ -43,7 +43,35 @@ def rows(rng, count, names=("row",)):
     return rng.choice(["", "\r\n  "]).join(row(rng, rng.choice(names)) for _ in range(count))
 
 
+def bundle(rng):
+    def resources(number):
+        number_type = {"coding": [{"code": "SS"}]}
+        return [
+            {"resourceType": "Practitioner", "name": [{"text": NAME}]},
+            {"resourceType": "Patient", "identifier": [{"system": "urn:own", "type": number_type, "value": "7712045"}]},
+            *[
+                {
+                    "resourceType": "Observation",
+                    "subject": {"reference": f"Patient?identifier=urn:own|{7712045 + number}"},
+                    "focus": [{"reference": f"urn:uuid:{rng.randrange(90)}", "display": NAME}],
+                    "valueQuantity": {"value": 5.6},
+                }
+            ]
+            * 20,
+        ]
+
+    entries = [{"fullUrl": f"urn:uuid:{n}", "resource": rng.choice(resources(n)[2 * (n > 40) : 4])} for n in range(90)]
+    return {
+        "resourceType": "Bundle",
+        "link": [{"url": f"http://a.test/Patient?name={NAME}"}],
+        "entry": entries,
+        "id": "77",
+    }
+
+
 CUT = {
+    "bundle.json": lambda rng: dumped(rng, bundle(rng)),
+    "bundles.json": lambda rng: dumped(rng, [{"resourceType": "Bundle", "entry": records(rng, 2)} for _ in range(60)]),
     "array.json": lambda rng: dumped(rng, records(rng, 150)),
     "envelope.json": lambda rng: dumped(rng, {"by": NAME, "drug": records(rng, 150), "sex": "F", "name": NAME, "n": 1}),
     "tables.json": lambda rng: dumped(rng, [{"type": "table", "data": records(rng, 80), "mrn": 7712045} for _ in "ab"]),
@@ -56,7 +84,10 @@ CUT = {
     ),
 }
 WHOLE = {
-    "bundle.json": lambda rng: dumped(rng, {"resourceType": "Bundle", "entry": records(rng, 150)}),
+    "resource.json": lambda rng: dumped(rng, {"resourceType": "Group", "member": records(rng, 150)}),
+    "long_entry.json": lambda rng: dumped(
+        rng, {"resourceType": "Bundle", "entry": [{"resource": {"a": records(rng, 150)}}]}
+    ),
     "rows.json": lambda rng: dumped(rng, [[NAME, PHONE]] * 900).replace("],", "]", 1),
     "comma.json": lambda rng: f"{dumped(rng, records(rng, 80))[:-1]} {dumped(rng, records(rng, 80))[1:]}",
     "cut.json": lambda rng: dumped(rng, records(rng, 150))[:-9],
