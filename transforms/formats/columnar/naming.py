@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from medveil.schemas.kinds import Kind
 from medveil.schemas.segments import Field, Form
-from medveil.transforms.fields.grid import Grid, Header, Indices
+from medveil.transforms.fields.grid import Grid, Header, Indices, Layout
 from medveil.transforms.fields.layout import headed, lay_out_under, says_something
 from medveil.transforms.fields.vocabulary import Vocabulary, names_a_value, names_an_item
 from medveil.transforms.formats.base import Context
@@ -17,6 +18,7 @@ from medveil.transforms.formats.json_text import KEY, NUMERIC_KEY
 
 _MOST_KEY_FIELDS = 1000  # past that, the keys of a map are data, and only the known ones name their values
 _OTHER_KEY = "map entry"
+_ROWS_CARRIED, _LONGEST_CARRIED = 2, 200
 
 
 @dataclass
@@ -31,7 +33,15 @@ class Named:
     field_picks: Indices
 
 
-Headers = dict[Place, Header]  # for each level in which a row may hold one
+class Carried(NamedTuple):
+    """A header is told by the rows around it, so the next unit also sees the last rows of this one."""
+
+    header: Header
+    last_cells: list[tuple[int, int, str]]
+    rows: int  # from the first of those to the unit's end
+
+
+Headers = dict[Place, Carried]  # for each level in which a row may hold one
 
 
 def name_cells(leaves: list[Leaf], context: Context, carried: Headers) -> tuple[list[Named], Headers]:
@@ -83,8 +93,8 @@ def _name_by_keys(values: Named, keys: Named, key_cells: Indices, vocabulary: Vo
     values.fields, values.field_picks = list(numbers), np.array([*by_key, 0])[keys.picks[key_cells]]
 
 
-def _name_as_table(columns: list[Named], vocabulary: Vocabulary, carried: Header | None) -> Header | None:
-    """Return the last header in force, or None if no row can hold one."""
+def _name_as_table(columns: list[Named], vocabulary: Vocabulary, carried: Carried | None) -> Carried | None:
+    """Return what the next unit starts under, or None if no row can hold a header."""
     if any(names_an_item(column.fields[0].name) for column in columns):  # a value is looked for after its item
         columns = sorted(columns, key=lambda column: names_a_value(column.fields[0].name))
     firsts = np.cumsum([0, *(len(column.texts) for column in columns)])
@@ -94,8 +104,30 @@ def _name_as_table(columns: list[Named], vocabulary: Vocabulary, carried: Header
     grid = Grid(rows, numbers, picks[is_filled], [text for column in columns for text in column.texts])
     of_schema = {number: column.fields[0]._replace(position=number) for number, column in enumerate(columns)}
     is_certain = says_something(of_schema, vocabulary) or not any(one.leaf.cell_type.holds_words for one in columns)
-    layout = lay_out_under(carried or headed(of_schema), grid, vocabulary, is_certain)
-    picks[:], picks[is_filled] = 0, layout.picks
+    grid = _behind(carried, grid) if carried else grid
+    layout = lay_out_under(carried.header if carried else headed(of_schema), grid, vocabulary, is_certain)
+    picks[:], picks[is_filled] = 0, layout.picks[len(grid.picks) - len(rows) :]
     for number, column in enumerate(columns):
         column.fields, column.field_picks = layout.fields, picks[:, number]
-    return None if is_certain else layout.header
+    return None if is_certain else _carry(grid, layout, len(picks) + (carried.rows if carried else 0))
+
+
+def _behind(carried: Carried, grid: Grid) -> Grid:
+    above = Grid.of_cells(carried.last_cells)
+    return Grid(
+        np.concatenate([above.rows, grid.rows + carried.rows]),
+        np.concatenate([above.columns, grid.columns]),
+        np.concatenate([above.picks + len(grid.texts), grid.picks]),
+        grid.texts + above.texts,
+    )
+
+
+def _carry(grid: Grid, layout: Layout, row_count: int) -> Carried:
+    """Rows above a header that was found have no more to say."""
+    top = int(np.unique(grid.rows)[-_ROWS_CARRIED:].min(initial=row_count))
+    first = int(np.searchsorted(grid.rows, top))
+    if max(layout.headers, default=-1) >= first:
+        return Carried(layout.header, [], 0)
+    cells = zip(*(figures[first:].tolist() for figures in (grid.rows, grid.columns, grid.picks)), strict=True)
+    last = [(row - top, column, grid.texts[pick][:_LONGEST_CARRIED]) for row, column, pick in cells]
+    return Carried(layout.header, last, row_count - top)
