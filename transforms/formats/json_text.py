@@ -1,6 +1,7 @@
 """JSON and JSON Lines. A value goes by its key, the key above that, and the keys beside it; FHIR by its standard."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO, TypeGuard
@@ -24,6 +25,7 @@ from medveil.transforms.formats.splicing import ColumnBuilder, Splicer
 
 _STRETCH_BYTES = 1 << 21
 _TOP_ROWS = re.compile(r"(?:\s*+\[[^\r\n]*\][ \t]*+[\r\n]){1,30}")
+_SPREAD_OUT = re.compile(r"\s*+[^\r\n]*[\[{,][ \t]*+[\r\n]")  # over lines, whatever the suffix says
 KEY = Field(form=Form.CELL, kind=Kind.TEXT)
 NUMERIC_KEY = Field("object key", Form.CELL)  # it may be a record's number
 _DATE_PARTS = (Kind.DATE, Kind.MONTH, Kind.DAY)
@@ -70,18 +72,16 @@ class JsonLines(Json):
     def split(self, stream: BinaryIO, size: int, context: Context) -> Iterator[Stretch]:
         limit = context.settings.limits.document_mib << 20
         length = stretch_length(size, _STRETCH_BYTES)
-        frame = None
-        for start, content, encoding in cut_text(
-            stream, context.settings.policy.encoding, length, last_line_end, limit
-        ):
-            if not start and (
-                top := _TOP_ROWS.match(content.decode(encoding).removeprefix("\ufeff"), 0, MOST_SKELETON)
-            ):
-                if context.needs_rows:
-                    yield Stretch(0, size)
-                    return
-                frame = Frame(encoding, top[0], "")  # lines that are arrays may stand under a header
-            yield Stretch(start, len(content), frame if start and frame else encoding)
+        stretches = cut_text(stream, context.settings.policy.encoding, length, last_line_end, limit)
+        _, first, encoding = next(stretches, (0, b"", "utf-8"))
+        text = first.decode(encoding).removeprefix("\ufeff")
+        top = _TOP_ROWS.match(text, 0, MOST_SKELETON)  # lines that are arrays may stand under a header
+        if _SPREAD_OUT.match(text) or (top and context.needs_rows):
+            stream.seek(0)
+            return super().split(stream, size, context)
+        layout = Frame(encoding, top[0], "") if top else encoding
+        later = (Stretch(start, len(content), layout) for start, content, _ in stretches)
+        return itertools.chain([Stretch(0, len(first), encoding)], later)
 
 
 def _walk_roots(roots: list[Node], splicer: Splicer, context: Context, name: NameCells | None) -> None:

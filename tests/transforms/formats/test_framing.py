@@ -77,6 +77,7 @@ CUT = {
     "tables.json": lambda rng: dumped(rng, [{"type": "table", "data": records(rng, 80), "mrn": 7712045} for _ in "ab"]),
     "mixed.json": lambda rng: dumped(rng, [*records(rng, 80), NAME, [1], *records(rng, 80)]),
     "lines.json": lambda rng: "\n".join(dumped(rng, record) for record in records(rng, 150)),
+    "indented.jsonl": lambda rng: json.dumps(records(rng, 150), ensure_ascii=False, indent=1),
     "grid.json": lambda rng: dumped(rng, [["姓名", "电话"], *[[NAME, PHONE]] * 900]),
     "rows.xml": lambda rng: f'<?xml version="1.0"?>\n<!--{NAME}--><rows by="{NAME}">{rows(rng, 200)}</rows>\n',
     "tables.xml": lambda rng: (
@@ -103,6 +104,7 @@ WHOLE = {
 @pytest.fixture(autouse=True)
 def short_stretches(monkeypatch):
     monkeypatch.setattr(framing, "STRETCH_BYTES", 3000)
+    monkeypatch.setattr(json_text, "_STRETCH_BYTES", 3000)
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])
@@ -142,8 +144,7 @@ def test_arrays_of_arrays_are_cut_between_their_rows(monkeypatch):
 
 
 @pytest.mark.parametrize("codec", ["utf-8-sig", "gb18030", "utf-16"])
-def test_lines_that_are_arrays_keep_their_header(monkeypatch, codec):
-    monkeypatch.setattr(json_text, "_STRETCH_BYTES", 3000)
+def test_lines_that_are_arrays_keep_their_header(codec):
     lines = [["名单"], ["姓名", "住院号", "血钾"], *[[NAME, 7712045, 4.1]] * 500]
     content = "\r\n".join(json.dumps(line, ensure_ascii=False) for line in lines).encode(codec)
     assert compare_with_whole("a.jsonl", content) > 2
