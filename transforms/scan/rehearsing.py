@@ -48,7 +48,8 @@ class Rehearsal:
                 if found.digest:
                     self._describe(found, path)
                 if found.status is Status.DELIVERED:
-                    rewrite(found, self._editor, Staged(part, "", [], outcome), self._workspace)
+                    staged = Staged(part, self._workspace.source_id(part.key), [], outcome)
+                    rewrite(found, self._editor, staged, self._workspace)
             except Exception as error:
                 outcome.status, outcome.reason = explain(error)
         if outcome.status is Status.EXCLUDED:
