@@ -12,7 +12,7 @@ from medveil.transforms.fields.folding import has_han
 from medveil.transforms.fields.vocabulary import may_hold_keys, may_hold_people
 
 _BY_SHAPE = (Kind.ID, Kind.EMAIL, Kind.CARD, Kind.ADDRESS, Kind.ORG)
-_LONGEST_VALUE = 160
+LONGEST_VALUE = 160
 _LETTERED_KEY = re.compile(r"[A-Za-z]{1,4}-?\d{6,}")
 _KEY = re.compile(r"(?=(?:\D*\d){3})[A-Za-z\d_-]{6,40}(?<!000)")
 _COUNT = re.compile(r"-?(?!(?:19|20)\d\d[01]\d[0-3]\d(?:\d{4}|\d{6})?$)[\d.]+$")
@@ -24,7 +24,7 @@ def kind_by_values(sample: list[str], field: Field) -> Kind | None:
     def most(fits: Callable[[str], object], share: float = 0.7) -> bool:
         return sum(bool(fits(value)) for value in sample) >= share * len(sample)
 
-    if not sample or len(sample[0]) > _LONGEST_VALUE:
+    if not sample or len(sample[0]) > LONGEST_VALUE:
         return None
     # Any long number can be read as an epoch time, so only a field's name makes it one.
     if most(lambda value: value[0].isdigit() and not _COUNT.match(value) and date_in_field(value, False), 0.9):

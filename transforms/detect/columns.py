@@ -16,7 +16,7 @@ from medveil.transforms.fields.folding import HAN, fold, has_han
 from medveil.transforms.fields.labels import Label
 from medveil.transforms.fields.vocabulary import Vocabulary
 
-_SAMPLE = 200
+SAMPLE = 200
 _ALSO_NAMES = ("Na", "Nan", "Blank", "Null")  # in any other letter case they are placeholders
 # Spaces, and what people add to keep a spreadsheet from reading text as a number; pandas adds ".0".
 _WRAPPED = re.compile(r"""[\s'"=`]*+(.*?)(?:(?<=\d)\.0+)?[\s'"]{0,80}""", re.S)
@@ -42,13 +42,18 @@ _QUASI_VALUE = {
     **dict.fromkeys((Kind.MONTH, Kind.DAY), re.compile(r"^\s*(\d\d?(?:\.0)?|[A-Za-z]{3,9})(?=[月日号]?\s*$)")),
 }
 
+# Values from all parts of a split document, each with its kind if it was found to be a person.
+Sample = dict[str, Kind | None]
+
 
 class ColumnJudge:
     """Judges one column. Afterwards `to_search` lists the values that must also be searched as text."""
 
-    def __init__(self, column: Column, vocabulary: Vocabulary, hints: Counter[Hint]) -> None:
-        self.column, self.vocabulary, self.hints = column, vocabulary, hints
-        self.findings = ColumnFindings()
+    def __init__(
+        self, column: Column, vocabulary: Vocabulary, hints: Counter[Hint], wider: Sample | None = None
+    ) -> None:
+        self.column, self.vocabulary, self.hints, self.wider = column, vocabulary, hints, wider
+        self.findings, self.is_trusted = ColumnFindings(), False
         self.to_search: range | list[int] = []
         label = Label(Kind.DATE) if column.field.form is Form.DATE else None
         named = vocabulary.of_field(column.field)
@@ -67,7 +72,7 @@ class ColumnJudge:
 
     def _sample(self) -> list[str]:
         values = self.column.values
-        sample = (fold(value.strip()) for value in values[:: len(values) // _SAMPLE + 1])
+        sample = (fold(value.strip()) for value in self.wider or values[:: len(values) // SAMPLE + 1])
         # A header of unknown meaning stands among its own values.
         return [value for value in sample if not shapes.is_placeholder(value) and value != self.column.field.name]
 
@@ -84,7 +89,7 @@ class ColumnJudge:
             kind = Kind.RECORD if kind is Kind.NAME else Kind.CODE  # "doctor" may hold the doctors' numbers
         fitting = sum(shapes.is_typical(kind, value) for value in sample)
         is_own_key = label.needs_person and kind in KEYS  # a person's "id", however short
-        is_trusted = (
+        self.is_trusted = is_trusted = (
             not label.weak
             or is_own_key
             or (fitting * 2 > len(sample) and kind in PEOPLE | KEYS | {Kind.ORG} and len(sample) > 3)

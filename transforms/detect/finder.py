@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 
 from medveil.schemas.findings import ColumnFindings, Span
@@ -13,7 +13,7 @@ from medveil.schemas.settings import Settings
 from medveil.transforms.batches import Joined, flat, likeness, unmatched
 from medveil.transforms.detect import context
 from medveil.transforms.detect.by_policy import PolicyValues
-from medveil.transforms.detect.columns import ColumnJudge
+from medveil.transforms.detect.columns import ColumnJudge, Sample
 from medveil.transforms.detect.echoes import echoes
 from medveil.transforms.detect.labelled import LabelledValues
 from medveil.transforms.detect.majority import follow_the_majority
@@ -54,7 +54,9 @@ class Finder:
         self._policy = PolicyValues(settings.policy)
         self._rules = [*SURE_RULES, *DATE_RULES, *AGE_RULES, *(SEX_RULES if settings.quasi.sex != "keep" else ())]
 
-    def find(self, columns: Iterable[tuple[Column, Counter[Hint]]]) -> list[ColumnFindings]:
+    def find(
+        self, columns: Iterable[tuple[Column, Counter[Hint]]], wider: Mapping[Field, Sample] | None = None
+    ) -> list[ColumnFindings]:
         """Each column comes with the hints of its document. One that recurs in the batch is judged once."""
         judges: dict[Hashable, ColumnJudge] = {}
         documents: dict[int, list[ColumnJudge]] = defaultdict(list)
@@ -62,7 +64,9 @@ class Finder:
         for column, hints in columns:
             key = likeness(column) or len(asked)
             if is_first := key not in judges:
-                judges[key] = ColumnJudge(column, self._vocabulary, Counter())
+                judges[key] = ColumnJudge(
+                    column, self._vocabulary, Counter(), wider.get(column.field) if wider else None
+                )
             asked.append((judges[key], hints, is_first))
             documents[id(hints)].append(judges[key])
         # The user's own lists and patterns may tell one name from another.

@@ -4,7 +4,7 @@ from medveil.schemas.findings import Detector, Span
 from medveil.schemas.kinds import PEOPLE, Kind
 from medveil.schemas.report import Hint
 from medveil.schemas.segments import Form
-from medveil.transforms.detect.columns import ColumnJudge
+from medveil.transforms.detect.columns import ColumnJudge, Sample
 from medveil.transforms.fields import shapes
 from medveil.transforms.fields.folding import fold, has_han
 
@@ -16,25 +16,36 @@ def follow_the_majority(judge: ColumnJudge) -> None:
     values, spans = judge.column.values, judge.findings.spans
     if judge.column.field.form is not Form.CELL or judge.findings.kind is not Kind.TEXT:
         return
-    people = {
-        index: own[0]
-        for index, own in spans.items()
-        if own and own[0].kind in PEOPLE and own[0].end - own[0].start == len(values[index].strip())
-    }
+    people = {index: span for index, own in spans.items() if (span := person_in(values[index], own))}
     if judge.label and judge.label.holds_terms:
         for index, span in people.items():
             # A row that has slipped by a cell puts a real name here.
             if span.detector is Detector.TAGGER and not _is_plainly_a_name(fold(values[index].strip())):
                 del spans[index]
-    elif judge.label is None and len(values) > 2 and len(people) * 2 > len(values):
+        return
+    kinds, count = [span.kind for span in people.values()], len(values)
+    if judge.label is None and (kind := majority_in(judge.wider) if judge.wider else _majority(kinds, count)):
         judge.hints[Hint.JUDGED_BY_VALUES] += 1
-        kind = next(iter(people.values())).kind
         holds_headers = judge.column.field.position < 0  # most of which may be patients, in a table on its side
         for index, value in enumerate(values):
             if holds_headers and judge.vocabulary.label(value.strip()):
                 continue
             if value != judge.column.field.name and not spans.get(index) and _may_be_a_name(fold(value)):
                 spans[index] = [Span(0, len(value), kind, Detector.FIELD, _BY_MAJORITY)]
+
+
+def person_in(value: str, spans: list[Span]) -> Span | None:
+    """Return the finding, if the value is a person and nothing else."""
+    is_one = spans and spans[0].kind in PEOPLE and spans[0].end - spans[0].start == len(value.strip())
+    return spans[0] if is_one else None
+
+
+def majority_in(sample: Sample) -> Kind | None:
+    return _majority([kind for kind in sample.values() if kind], len(sample))
+
+
+def _majority(people: list[Kind], count: int) -> Kind | None:
+    return people[0] if count > 2 and len(people) * 2 > count else None
 
 
 def _is_plainly_a_name(value: str) -> bool:

@@ -1,107 +1,19 @@
 import functools
-import hashlib
-import re
-import time
-from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import apache_beam as beam
-import pyarrow as pa
 
-from medveil.schemas.blueprint import Claim
-from medveil.schemas.errors import Doubtful
-from medveil.schemas.findings import ColumnFindings, PartFindings
+from medveil.schemas.findings import PartFindings
 from medveil.schemas.job import JobRef
-from medveil.schemas.kinds import IDENTIFIERS, Kind
-from medveil.schemas.segments import Column
-from medveil.schemas.settings import Settings
 from medveil.schemas.sources import Part
 from medveil.transforms.batches import Batch
 from medveil.transforms.detect.finder import Finder
-from medveil.transforms.dictionary.entries import EntryCollector
-from medveil.transforms.fields.folding import HAN
+from medveil.transforms.detect.samples import Samples, Telling, Verdicts, judge_samples, merge, saying_more
+from medveil.transforms.detect.searching import detect
 from medveil.transforms.job_stage import JobStage
-from medveil.transforms.reading import OpenPart, explain, names_column, read_ahead
 from medveil.transforms.records.journal import Topic
-from medveil.transforms.replace.day_orders import day_votes
-from medveil.transforms.review.holding import hold_in_doubt
-from medveil.transforms.workspace import Workspace, open_workspace
-
-
-class Detected(NamedTuple):
-    findings: list[PartFindings]
-    entries: pa.Table
-    chinese_lead: int  # positive where the text is mainly Chinese
-
-
-def detect(pack: list[Part], finder: Finder, workspace: Workspace) -> Detected:
-    read_ahead(pack, workspace)
-    parts = [_read(part, workspace) for part in pack]
-    pairs = [(column, found.hints) for found, columns in parts for column in columns]
-    results = iter(finder.find(pairs))
-    collector = EntryCollector(workspace.settings)
-    narrow = _narrowing(workspace.settings)
-
-    def learn(column: Column, findings: ColumnFindings) -> None:
-        for claim, learnt in narrow(column, findings).items():
-            collector.add(column, learnt, claim)
-
-    for found, columns in parts:
-        found.names, *found.columns = own = [next(results) for _ in columns]
-        for column, findings in zip(columns, own, strict=True):
-            learn(column, findings)
-        if found.part.count > 1:
-            found.day_votes = day_votes(columns[1:], found.columns)
-    if workspace.settings.pins:
-        from medveil.transforms.pins.pinned import Pinned
-
-        pinned = Pinned(workspace.settings, workspace.vocabulary)
-        for found, columns in parts:
-            pinned.apply(found, columns[1:], finder, learn)
-    workspace.journal.note(Topic.FOUND, _counts_by_kind(parts))
-    sample = " ".join(value[:500] for _, columns in parts for column in columns[1:] for value in column.values[:20])
-    lead = 10 * len(re.findall(f"[{HAN}]", sample)) - len(re.findall("[a-z]", sample))
-    return Detected(Batch(found for found, _ in parts), collector.table(), lead)
-
-
-def _counts_by_kind(parts: list[tuple[PartFindings, list[Column]]]) -> Iterator[tuple[str, int]]:
-    counts: Counter[Kind] = Counter()
-    for found, columns in parts:
-        for column, findings in zip(columns, [found.names, *found.columns], strict=True):
-            counts[findings.kind] += sum(column.counts)
-            for index, spans in findings.spans.items():
-                counts[findings.kind] -= column.counts[index]
-                for span in spans:
-                    counts[span.kind] += column.counts[index]
-    yield from ((kind, count) for kind, count in (+counts).items() if kind in IDENTIFIERS)
-
-
-def _narrowing(settings: Settings) -> Callable[[Column, ColumnFindings], dict[Claim, ColumnFindings]]:
-    if settings.blueprint is None:
-        return lambda _, findings: {Claim.WANTED: findings}
-    from medveil.transforms.blueprints.narrowing import Narrowing
-
-    return Narrowing(settings.blueprint).narrow
-
-
-def _read(part: Part, workspace: Workspace) -> tuple[PartFindings, list[Column]]:
-    """The first column is the path, which the report needs even for a file that cannot be read."""
-    found, columns = PartFindings(part, ColumnFindings()), [names_column(part.path)]
-    started = time.perf_counter()
-    try:
-        opened = OpenPart(part, workspace)
-        document = opened.read(part.layout)
-    except Exception as error:
-        found.status, found.reason = explain(error)
-        return found, columns
-    found.digest, found.layout, found.hints = hashlib.sha256(opened.content).digest(), document.layout, document.hints
-    found.new_suffix, found.seconds = opened.format.delivered_suffix, time.perf_counter() - started
-    if isinstance(document.stop, Doubtful):
-        hold_in_doubt(found, str(document.stop), workspace)
-    elif document.stop:
-        found.status, found.reason = explain(document.stop)
-    return found, columns + document.columns
+from medveil.transforms.workspace import open_workspace
 
 
 class Detect(JobStage):
@@ -109,10 +21,18 @@ class Detect(JobStage):
 
     @beam.typehints.no_annotations
     def expand(self, packs: beam.PCollection) -> dict[str, beam.PCollection]:
-        outputs = packs | "Search" >> beam.FlatMap(_detect, self.ref).with_outputs(
-            "entries", "language", main="findings"
+        first = packs | "Search" >> beam.FlatMap(_detect, self.ref).with_outputs(
+            "entries", "language", "samples", "waiting", main="findings"
         )
-        return {"findings": outputs.findings, "entries": outputs.entries, "language": outputs.language}
+        wider = first.samples | "Samples by document" >> beam.GroupByKey() | beam.FlatMap(_telling, self.ref)
+        second = first.waiting | "Judge by all parts" >> beam.FlatMap(
+            _reconsider, self.ref, beam.pvalue.AsDict(wider)
+        ).with_outputs("entries", main="findings")
+        return {
+            "findings": (first.findings, second.findings) | "All findings" >> beam.Flatten(),
+            "entries": (first.entries, second.entries) | "All entries" >> beam.Flatten(),
+            "language": first.language,
+        }
 
 
 @functools.lru_cache(maxsize=1)
@@ -127,6 +47,32 @@ def _detect(pack: list[Part], ref: JobRef) -> Iterator[Any]:
     beam.metrics.Metrics.counter("medveil", "parts_searched").inc(len(pack))
     workspace.progress.add(searched=sum(part.weight for part in pack))
     workspace.journal.note(Topic.SEARCHED, ((part.path[0], part.weight) for part in pack))
-    yield detected.findings
+    workspace.journal.note(Topic.FOUND, detected.counts)
+    for place, drawn in detected.samples.items():
+        yield beam.pvalue.TaggedOutput("samples", (workspace.source_id(pack[place].key), drawn.samples))
+    verdicts = {place: drawn.verdicts for place, drawn in detected.samples.items()}
+    yield beam.pvalue.TaggedOutput("waiting", (detected.findings, verdicts)) if verdicts else detected.findings
     yield beam.pvalue.TaggedOutput("entries", detected.entries)
     yield beam.pvalue.TaggedOutput("language", detected.chinese_lead)
+
+
+@beam.typehints.no_annotations
+def _telling(group: tuple[str, Iterable[Samples]], ref: JobRef) -> Iterator[tuple[str, Telling]]:
+    source_id, parts = group
+    if telling := judge_samples(merge(parts), open_workspace(ref).vocabulary):
+        yield source_id, telling
+
+
+@beam.typehints.no_annotations
+def _reconsider(
+    waiting: tuple[list[PartFindings], dict[int, Verdicts]], ref: JobRef, wider: Mapping[str, Telling]
+) -> Iterator[Any]:
+    """Search a part again if its document says more of a column than it does alone."""
+    findings, workspace = Batch(waiting[0]), open_workspace(ref)
+    for place, own in waiting[1].items():
+        part = findings[place].part
+        if samples := saying_more(wider.get(workspace.source_id(part.key), {}), own):
+            again = detect([part], finder_for(ref), workspace, samples)
+            findings[place] = again.findings[0]
+            yield beam.pvalue.TaggedOutput("entries", again.entries)
+    yield findings
