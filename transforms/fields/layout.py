@@ -159,10 +159,13 @@ class _Analysis:
         in_a_row = sum(bool(self.labels[left] and self.labels[right]) for left, right in neighbours)
         stacked = any(column in below and self.labels[below[column]] for column in labels)
         known = {column: label for column, field in header.items() if (label := self.vocabulary.of_field(field))}
-        if any(self._fits(label, cells.get(column)) for column, label in known.items()):
-            return _Row.DATA
         if known:
             under = sum(self._fits(label, below.get(column)) for column, label in labels.items())
+            fitting = [column for column, label in known.items() if self._fits(label, cells.get(column))]
+            # PLT could be a surname, but not if counts stand below it.
+            is_belied = all(column in below and not self._fits(known[column], below[column]) for column in fitting)
+            if fitting and not (is_belied and under > beside and not has_data and self._follows_gap(row)):
+                return _Row.DATA
             # Only strong evidence may end a header that is known: every row below depends on it.
             if follows_header and not has_data and not beside and (under or len(labels) * 2 > len(cells)):
                 return _Row.HEADER

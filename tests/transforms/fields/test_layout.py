@@ -15,6 +15,8 @@ TABLES = {
     "keys_then_words.csv": "PTT_NM,INHOS_NO\n患者姓名,住院号\n⟦路见青⟧,⟦Z220419⟧\n",
     "headless.csv": f"⟦盛国栋⟧,⟦{ID}⟧,肺炎\n⟦包玉梅⟧,⟦420106198803127715⟧,胃炎\n",
     "stacked.csv": "姓名,血钠\n⟦樊志远⟧,139\n\n项目,就诊号,费用\n胸片,⟦V8800213⟧,120\n",
+    "counts_below.csv": "住院号,姓名,结果\n⟦Z220430⟧,⟦樊志高⟧,1\n\nWBC,PLT,ZYH\n5.6,256000,⟦Z220431⟧\n",
+    "gap_in_people.csv": "last_name,role\n⟦Okafor⟧,clerk\n\n⟦Tull⟧,Nurse\n⟦Vance⟧,Baker\n",
     "form.csv": f"姓名,⟦栾晓东⟧,性别,男\n住院号,⟦Z220420⟧,联系电话,⟦{PHONE}⟧\n诊断,肺炎,体温,38.2\n",
     "form_of_two.csv": "Patient name,⟦Imre Halloran⟧\nMRN,⟦H5520917⟧\nPotassium,4.1\n",
     "transposed.csv": "姓名,⟦齐文秀⟧,⟦骆建平⟧\n住院号,⟦Z220421⟧,⟦Z220422⟧\n血糖,5.1,6.2\n",
