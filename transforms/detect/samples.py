@@ -21,9 +21,8 @@ _MOST_COLUMNS = 1000  # past that, a document's keys are data
 
 
 class Verdict(NamedTuple):
-    kind: Kind | None
+    kind: Kind | None  # None where most values were merely found to be people
     is_trusted: bool  # so that even odd values are replaced
-    majority: Kind | None
 
 
 Verdicts = dict[Field, Verdict | None]  # None for text
@@ -93,6 +92,6 @@ def saying_more(whole: Telling, own: Verdicts) -> Samples:
 
 def _verdict_on(field: Field, sample: Sample, vocabulary: Vocabulary) -> Verdict | None:
     judge = ColumnJudge(Column(field, [], []), vocabulary, Counter(), sample)
-    majority = majority_in(sample) if judge.label is None and field.form is Form.CELL else None
-    kind = judge.label.kind if judge.label else None
-    return Verdict(kind, judge.is_trusted, majority) if kind or majority else None
+    if judge.label:
+        return Verdict(judge.label.kind, judge.is_trusted)
+    return Verdict(None, False) if field.form is Form.CELL and majority_in(sample) else None

@@ -178,8 +178,10 @@ class JsonWalker:
     def _walk_rows(self, rows: list[Node], field: Field, header: list[Node] | None = None) -> bool:
         """Read an array of arrays of plain values as a table, if it is one."""
         table = [row for row in rows if _is_row(row)]
+        if not rows or len(table) < len(rows):
+            return False
         label = self.vocabulary.of_field(field)
-        if not rows or len(table) < len(rows) or (label and (label.by_policy or label.kind in (Kind.KEEP, Kind.BLANK))):
+        if label and (label.by_policy or label.kind in (Kind.KEEP, Kind.BLANK)):
             return False
         names = [name.text if isinstance(name, Scalar) else "" for name in header or ()]  # added where they stand
         cells = self._name_cells(names, table)

@@ -171,7 +171,7 @@ class Sheet:
         chosen = np.flatnonzero(is_edited | (self._shared >= 0))
         facts = (each[chosen].data for each in (self._picks, self._copies, self._shared, self._starts))
         indices: dict[tuple[int, int, int], int] = {}
-        known: dict[tuple[int, str], list[Edit]] = {}  # counted from the end of the cell's address
+        known: dict[tuple[int, int, str], list[Edit]] = {}  # counted from the end of the cell's address
         for position, pick, is_copy, shared, start in zip(chosen.data, *facts, strict=True):
             cell_edits = (borrowed if is_copy else own)[pick]
             if strings and shared >= 0:
@@ -183,7 +183,7 @@ class Sheet:
                 continue
             match = self._scanner.at(start)
             at = match.start("attributes")
-            if (moved := known.get(key := (2 * pick + is_copy, self.part.text[at : match.end()]))) is None:
+            if (moved := known.get(key := (pick, is_copy, self.part.text[at : match.end()]))) is None:
                 moved = [
                     Edit(first - at, end - at, new) for first, end, new in self._rewrite(match, position, cell_edits)
                 ]

@@ -9,8 +9,9 @@ from medveil.transforms.formats.office.part import BULK
 
 _ROOT = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:<\?xml[^>]*+>\s*+)?<(?:\w+:)?(worksheet|sst)[\s>]")
 _BULK = re.compile(BULK.pattern.encode())
-_STRING_NUMBER = re.compile(rb' t="s"[^>]*+><(?:\w++:)?v>(0|[1-9]\d{0,8})<')
-_BEFORE_STRING_NUMBER = re.compile(rb'( t="s"[^>]*+><(?:\w++:)?v>)(0|[1-9]\d{0,8})(?=<)')
+_SHARED_CELL, _NUMBER = rb' t="s"[^>]*+><(?:\w++:)?v>', rb"(0|[1-9]\d{0,8})"
+_STRING_NUMBER = re.compile(rb"%b%b<" % (_SHARED_CELL, _NUMBER))
+_BEFORE_STRING_NUMBER = re.compile(rb"(%b)%b(?=<)" % (_SHARED_CELL, _NUMBER))
 _UNIQUE_COUNT = re.compile(rb'(?<= uniqueCount=")[1-9]\d{0,8}(?=")')
 _CUT = rb'<%brow r="%d" cut=""/>'
 # It stands in the head for a unit, with the number of that one's last row.
